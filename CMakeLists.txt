@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.20)
+project(offpack VERSION 1.0.0 DESCRIPTION "Fat-binary offload bundler and wrapper" LANGUAGES C)
+
+include(GNUInstallDirs)
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" OFFPACK_IS_TOP_LEVEL)
+option(OFFPACK_BUILD_TESTS "Build the tests and examples" ${OFFPACK_IS_TOP_LEVEL})
+option(OFFPACK_WERROR "Treat warnings as errors" OFF)
+if(OFFPACK_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# The build tree has the shape of an installed one.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 OFFPACK_VERSION="${PROJECT_VERSION}")
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wconversion;-Wshadow;-Wvla;-Wstrict-prototypes;-Wmissing-prototypes>")
+if(OFFPACK_WERROR)
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OFFPACK_CODECS REQUIRED IMPORTED_TARGET libzstd>=1.4.8 zlib liblz4 libxxhash>=0.8 libmd)
+pkg_check_modules(OFFPACK_ELF REQUIRED IMPORTED_TARGET libelf)
+
+add_subdirectory(format)
+add_subdirectory(bundler)
+add_subdirectory(tools)
+
+if(OFFPACK_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

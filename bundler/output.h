@@ -1,0 +1,36 @@
+/*
+ * The one way to write a file. Bytes go to a temporary file that takes the path's place on commit, so a
+ * failure or a kill leaves the old file whole. Devices, pipes and "-" are written directly.
+ */
+#ifndef OFFPACK_BUNDLER_OUTPUT_H
+#define OFFPACK_BUNDLER_OUTPUT_H
+
+#include "format/core/rope.h"
+
+struct offpack_output_options {
+	/* Files that the output is made from. If it replaces one of them, it is synced first. */
+	const struct offpack_file *const *inputs;
+	size_t input_count;
+	const struct offpack_file *mode_from; /* NULL: the old file's mode bits, or those of a new file */
+};
+
+struct offpack_output;
+
+/* `options` may be NULL. An output that is not committed is discarded when the arena is freed. */
+enum offpack_status offpack_output_open(const char *path, const struct offpack_output_options *options,
+					struct offpack_arena *arena, struct offpack_output **output,
+					struct offpack_error *err);
+
+struct offpack_sink *offpack_output_sink(struct offpack_output *output);
+
+/* Maps what has been written so far. OFFPACK_UNSUPPORTED for an output that is written directly. */
+enum offpack_status offpack_output_read_back(struct offpack_output *output, struct offpack_arena *arena,
+					     const struct offpack_file **file, struct offpack_error *err);
+
+enum offpack_status offpack_output_commit(struct offpack_output *output, struct offpack_error *err);
+
+/* Opens, sends the rope, and commits. */
+enum offpack_status offpack_write_file(const char *path, const struct offpack_rope *rope,
+				       const struct offpack_output_options *options, struct offpack_error *err);
+
+#endif

@@ -1,0 +1,29 @@
+/* Input files, mapped whole and given back page by page, so that memory does not follow their size. */
+#ifndef OFFPACK_CORE_FILE_H
+#define OFFPACK_CORE_FILE_H
+
+#include <sys/stat.h>
+
+#include "format/core/arena.h"
+
+struct offpack_file {
+	struct offpack_span bytes;
+	const char *path;
+	struct stat status;
+	bool mapped; /* false for pipes and small files, which are read */
+};
+
+/* The file lives as long as the arena. It holds no descriptor, so any number may be open. */
+enum offpack_status offpack_file_open(const char *path, struct offpack_arena *arena,
+				      const struct offpack_file **file, struct offpack_error *err);
+/* The same for an open descriptor, which the caller keeps. `name` is for messages. */
+enum offpack_status offpack_file_from_fd(int fd, const char *name, struct offpack_arena *arena,
+					 const struct offpack_file **file, struct offpack_error *err);
+
+/*
+ * Drops the pages of `bytes` from resident memory. They stay readable. Does nothing if `file` is NULL or
+ * does not map those bytes.
+ */
+void offpack_file_release(const struct offpack_file *file, struct offpack_span bytes);
+
+#endif

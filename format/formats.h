@@ -1,0 +1,59 @@
+/* Container formats. A format is one reader, one writer and one row in formats.c. */
+#ifndef OFFPACK_FORMATS_H
+#define OFFPACK_FORMATS_H
+
+#include "format/core/rope.h"
+#include "format/model.h"
+
+struct offpack_source {
+	struct offpack_span bytes;
+	const struct offpack_file *file;     /* that maps them; may be NULL */
+	const struct offpack_limits *limits; /* may be NULL */
+	uint32_t depth;			     /* how many containers enclose this one */
+};
+
+struct offpack_write_options {
+	struct offpack_compression compression;
+	uint32_t threads;			 /* 0 counts as 1; never changes the output */
+	uint32_t version;			 /* of the format; 0 picks the default */
+	uint64_t alignment;			 /* of payloads, where there is a choice; 0 picks the default */
+	const struct offpack_reporter *reporter; /* hears what the format cannot hold; may be NULL */
+};
+
+/* Appends one container to `out`, allocating from its arena. Offsets count from where `out` ended. */
+typedef enum offpack_status offpack_write_fn(const struct offpack_contents *contents,
+					     const struct offpack_write_options *options,
+					     struct offpack_rope *out, struct offpack_error *err);
+
+struct offpack_format {
+	const char *name;
+	bool (*recognizes)(struct offpack_span in);
+	/*
+	 * Finds the length of the container that starts `in`, and fails if `in` is shorter. It reads nothing
+	 * past the container, since for a bare pointer in.size is OFFPACK_UNBOUNDED.
+	 */
+	enum offpack_status (*measure)(struct offpack_span in, size_t *length, struct offpack_error *err);
+	/* source->bytes is exactly one container. Decodes no more than listing needs. */
+	enum offpack_status (*read)(const struct offpack_source *source, struct offpack_arena *arena,
+				    struct offpack_contents *contents, struct offpack_error *err);
+	offpack_write_fn *write; /* NULL if it is only read, or another row of this name writes it */
+	enum offpack_codec default_codec;
+};
+
+#define OFFPACK_UNBOUNDED ((size_t)PTRDIFF_MAX)
+
+/* NULL if no format recognises the start of `in`. */
+const struct offpack_format *offpack_format_of(struct offpack_span in);
+
+/* The format of that name that can be written. */
+enum offpack_status offpack_format_to_write(const char *name, const struct offpack_format **format,
+					    struct offpack_error *err);
+
+/*
+ * Reads the container at the start of source->bytes, whatever its format. After a failure contents->bytes
+ * is still set if the length could be found, so that the caller can step to the next container.
+ */
+enum offpack_status offpack_read_contents(const struct offpack_source *source, struct offpack_arena *arena,
+					  struct offpack_contents *contents, struct offpack_error *err);
+
+#endif

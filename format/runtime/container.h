@@ -1,0 +1,20 @@
+/* What lies behind struct offpack_container. Every format is searched through a native index. */
+#ifndef OFFPACK_RUNTIME_CONTAINER_H
+#define OFFPACK_RUNTIME_CONTAINER_H
+
+#include "format/model.h"
+#include "format/native/index.h"
+
+const struct offpack_index *offpack_container_index(const struct offpack_container *container);
+
+/* Opens a container over a model, which must outlive it. Close it with offpack_close(). */
+enum offpack_status offpack_open_contents(struct offpack_container *container,
+					  const struct offpack_contents *contents, struct offpack_error *err);
+
+/* Copies a caller's struct that starts with struct_size into one of this release, and the other way. */
+enum offpack_status offpack_import_struct(void *ours, size_t our_size, const void *theirs,
+					  struct offpack_error *err);
+enum offpack_status offpack_export_struct(void *theirs, const void *ours, size_t our_size,
+					  struct offpack_error *err);
+
+#endif

@@ -1,0 +1,44 @@
+"""Other people's tools and data. Each function gives a path, or skips the test and says what is missing."""
+import os
+import shutil
+import unittest
+from pathlib import Path
+
+# Where tests/install-peers.sh puts what does not come as a system package.
+PEERS = Path(os.environ.get("OFFPACK_PEERS", Path.home() / ".cache" / "offpack-peers"))
+
+
+def existing(path, what):
+    if not path or not Path(path).exists():
+        raise unittest.SkipTest(f"{what} is not installed; tests/install-peers.sh installs it")
+    return Path(path)
+
+
+def program(name):
+    return existing(shutil.which(name), name)
+
+
+def llvm(version, tool):
+    return existing(f"/usr/lib/llvm-{version}/bin/{tool}", f"{tool} of LLVM {version}")
+
+
+def dpcpp(relative="bin/icpx"):
+    """A file of DPC++ 2025.3, such as bin/compiler/clang-offload-bundler."""
+    return existing(PEERS / "dpcpp" / relative, f"{relative} of DPC++")
+
+
+def dpcpp_environment():
+    """What icpx and its programs need to find the OpenCL CPU device."""
+    return {"LD_LIBRARY_PATH": str(dpcpp("lib")), "OCL_ICD_VENDORS": str(dpcpp("etc/OpenCL/vendors"))}
+
+
+def cuda(relative="bin/nvcc"):
+    """A file of the CUDA toolkit, such as bin/fatbinary or bin/cuobjdump."""
+    roots = [Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")), PEERS / "cuda"]
+    return existing(next((root / relative for root in roots if (root / relative).exists()), None),
+                    f"{relative} of CUDA")
+
+
+def rocm_library(name):
+    """Debian's build of "rocrand" or "rocsparse"."""
+    return existing(next(iter(sorted((PEERS / "rocm").glob(f"usr/lib/*/lib{name}.so.*.*"))), None), f"lib{name}")

@@ -1,0 +1,29 @@
+/* Messages on standard error, and the escaping that keeps text from a file harmless on a terminal. */
+#ifndef OFFPACK_CLI_REPORT_H
+#define OFFPACK_CLI_REPORT_H
+
+#include <stdio.h>
+
+#include "format/core/error.h"
+#include "format/core/span.h"
+
+/* Prints text with control characters and invalid UTF-8 as \xNN, and returns its width. NULL only counts. */
+size_t cli_print_escaped(FILE *stream, struct offpack_span text);
+
+/* The length of the UTF-8 character that starts `text`, or 0 if that is invalid or a control character. */
+size_t cli_printable_length(struct offpack_span text);
+
+/* What messages start with; "offpack" unless a personality changes it. */
+void cli_set_program_name(const char *name);
+
+/* "PROGRAM: error: TEXT" and "PROGRAM: warning: TEXT", escaped. */
+void cli_report_error(const char *text);
+OFFPACK_PRINTF(1, 2) void cli_report_warning(const char *format, ...);
+
+/* Prints warnings, and shows the progress of a long job when standard error is a terminal. */
+struct offpack_reporter cli_reporter(void);
+
+/* Erases the progress line, if there is one. */
+void cli_clear_progress(void);
+
+#endif

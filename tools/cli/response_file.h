@@ -1,0 +1,14 @@
+/* @file arguments, quoted as GCC and LLVM quote them. */
+#ifndef OFFPACK_CLI_RESPONSE_FILE_H
+#define OFFPACK_CLI_RESPONSE_FILE_H
+
+#include "format/core/rope.h"
+
+/* Appends the arguments to `words`, with each @file replaced by the words in it. Files may nest. */
+enum offpack_status cli_expand_arguments(int argc, char **argv, struct offpack_arena *arena,
+					 offpack_names *words, struct offpack_error *err);
+
+/* Writes one word so that it reads back the same. */
+void cli_quote_word(struct offpack_rope *out, const char *word);
+
+#endif
