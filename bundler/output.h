@@ -31,6 +31,7 @@ enum offpack_status offpack_output_commit(struct offpack_output *output, struct 
 
 /* Opens, sends the rope, and commits. */
 enum offpack_status offpack_write_file(const char *path, const struct offpack_rope *rope,
-				       const struct offpack_output_options *options, struct offpack_error *err);
+				       const struct offpack_output_options *options,
+				       struct offpack_error *err);
 
 #endif

@@ -14,9 +14,9 @@ struct offpack_source {
 
 struct offpack_write_options {
 	struct offpack_compression compression;
-	uint32_t threads;			 /* 0 counts as 1; never changes the output */
-	uint32_t version;			 /* of the format; 0 picks the default */
-	uint64_t alignment;			 /* of payloads, where there is a choice; 0 picks the default */
+	uint32_t threads;   /* 0 counts as 1; never changes the output */
+	uint32_t version;   /* of the format; 0 picks the default */
+	uint64_t alignment; /* of payloads, where there is a choice; 0 picks the default */
 	const struct offpack_reporter *reporter; /* hears what the format cannot hold; may be NULL */
 };
 
@@ -44,6 +44,10 @@ struct offpack_format {
 
 /* NULL if no format recognises the start of `in`. */
 const struct offpack_format *offpack_format_of(struct offpack_span in);
+
+/* Finds the format and the length of the container at the start of `in`. */
+enum offpack_status offpack_measure_container(struct offpack_span in, const struct offpack_format **format,
+					      size_t *length, struct offpack_error *err);
 
 /* The format of that name that can be written. */
 enum offpack_status offpack_format_to_write(const char *name, const struct offpack_format **format,

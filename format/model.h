@@ -49,6 +49,7 @@ struct offpack_contents {
 	const char *format;	   /* "native", "clang", "llvm", "cuda", "syclbin", "dpcpp", ... */
 	uint32_t version;	   /* of that format, or of its compressed form; 0 if it has none */
 	struct offpack_span bytes; /* the whole container; empty if it is not one run of bytes */
+	struct offpack_compression compression; /* that its writer was asked for, where the format says */
 	OFFPACK_LIST(struct offpack_entry) entries;
 };
 

@@ -138,7 +138,7 @@ struct offpack_image {
 enum offpack_property_type {
 	OFFPACK_PROPERTY_BYTES = 0,  /* any bytes, often text */
 	OFFPACK_PROPERTY_UINT32 = 1, /* four bytes, little-endian */
-	OFFPACK_PROPERTY_BITS = 2    /* SYCL's byte array: a little-endian 64-bit count of bits, then the bits */
+	OFFPACK_PROPERTY_BITS = 2 /* SYCL's byte array: a little-endian 64-bit count of bits, then the bits */
 };
 
 struct offpack_property {
@@ -189,13 +189,14 @@ typedef void offpack_explain_fn(void *user, const struct offpack_image *image, e
 struct offpack_query {
 	uint64_t struct_size;
 	uint64_t max_work_group_size;
-	const char *target;		   /* required; a short name, a triple or a bundle entry ID */
-	const char *kernel;		   /* NULL: judge every device image */
-	const char *kind;		   /* NULL: images of every kind */
-	const char *const *aspects;	   /* ends with NULL */
-	const uint32_t *sub_group_sizes;   /* ends with 0 */
-	const struct offpack_image *after; /* the next best after this earlier answer; may be `image` itself */
-	offpack_explain_fn *explain;	   /* called for each image that may hold the kernel */
+	const char *target;		 /* required; a short name, a triple or a bundle entry ID */
+	const char *kernel;		 /* NULL: judge every device image */
+	const char *kind;		 /* NULL: images of every kind */
+	const char *const *aspects;	 /* ends with NULL */
+	const uint32_t *sub_group_sizes; /* ends with 0 */
+	const struct offpack_image
+		*after;		     /* the next best after this earlier answer; may be `image` itself */
+	offpack_explain_fn *explain; /* called for each image that may hold the kernel */
 	void *user;
 };
 

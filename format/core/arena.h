@@ -2,6 +2,8 @@
 #ifndef OFFPACK_CORE_ARENA_H
 #define OFFPACK_CORE_ARENA_H
 
+#include <stdarg.h>
+
 #include "format/core/error.h"
 #include "format/core/span.h"
 
@@ -26,6 +28,8 @@ void *offpack_arena_array(struct offpack_arena *arena, uint64_t count, size_t it
 /* A copy with a zero byte after it. */
 char *offpack_arena_text(struct offpack_arena *arena, struct offpack_span bytes);
 OFFPACK_PRINTF(2, 3) char *offpack_arena_printf(struct offpack_arena *arena, const char *format, ...);
+OFFPACK_PRINTF(2, 0)
+char *offpack_arena_vprintf(struct offpack_arena *arena, const char *format, va_list arguments);
 
 /* A growing array that starts as {0}. Growth moves the items. */
 #define OFFPACK_LIST(type)       \
@@ -36,10 +40,10 @@ OFFPACK_PRINTF(2, 3) char *offpack_arena_printf(struct offpack_arena *arena, con
 	}
 
 /* Appends the value; false when memory is short. `list` is evaluated more than once. */
-#define OFFPACK_PUSH(arena, list, ...)                                                                     \
-	(offpack_list_reserve(arena, &(list)->items, (list)->count, &(list)->capacity,                     \
-			      sizeof(__typeof__(*(list)->items)))                                          \
-		 ? ((list)->items[(list)->count] = (__VA_ARGS__), (list)->count++, true)                   \
+#define OFFPACK_PUSH(arena, list, ...)                                                   \
+	(offpack_list_reserve(arena, &(list)->items, (list)->count, &(list)->capacity,   \
+			      sizeof(__typeof__(*(list)->items)))                        \
+		 ? ((list)->items[(list)->count] = (__VA_ARGS__), (list)->count++, true) \
 		 : false)
 
 bool offpack_list_reserve(struct offpack_arena *arena, void *items_address, size_t count, size_t *capacity,

@@ -18,6 +18,9 @@ struct offpack_compression {
 
 const char *offpack_codec_name(enum offpack_codec codec);
 
+/* The level, with 0 replaced by the codec's default. */
+int32_t offpack_compression_level(struct offpack_compression compression);
+
 /* Parses "none", "zstd[:LEVEL]" or "zlib[:LEVEL]". */
 enum offpack_status offpack_compression_parse(const char *text, struct offpack_compression *compression,
 					      struct offpack_error *err);

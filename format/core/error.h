@@ -24,12 +24,14 @@
 	} while (0)
 
 /* These yield the status. They are macros so that the static analyser can see that it is a failure. */
-#define offpack_fail(err, status, ...) (offpack_error_set(err, status, 0, __VA_ARGS__), (status))
+#define offpack_fail(err, status, ...) \
+	(offpack_error_set(err, status, 0, __VA_ARGS__), (enum offpack_status)(status))
 #define offpack_corrupt(err, offset, ...) \
-	(offpack_error_set(err, OFFPACK_CORRUPT, offset, __VA_ARGS__), OFFPACK_CORRUPT)
+	(offpack_error_set(err, OFFPACK_CORRUPT, offset, __VA_ARGS__), (enum offpack_status)OFFPACK_CORRUPT)
 #define offpack_no_memory(err) offpack_fail(err, OFFPACK_NO_MEMORY, "out of memory")
 /* "cannot ACTION PATH: " and errno's text. */
-#define offpack_fail_errno(err, action, path) (offpack_error_set_errno(err, action, path), OFFPACK_IO)
+#define offpack_fail_errno(err, action, path) \
+	(offpack_error_set_errno(err, action, path), (enum offpack_status)OFFPACK_IO)
 
 OFFPACK_PRINTF(4, 5)
 void offpack_error_set(struct offpack_error *err, enum offpack_status status, uint64_t offset,
@@ -39,9 +41,14 @@ OFFPACK_PRINTF(2, 3) void offpack_error_append(struct offpack_error *err, const 
 OFFPACK_PRINTF(2, 3) void offpack_error_prepend(struct offpack_error *err, const char *format, ...);
 
 /* Passes a status on. If it is a failure, the text gains the prefix "WHERE: ". */
-OFFPACK_PRINTF(3, 4)
-enum offpack_status offpack_within(enum offpack_status status, struct offpack_error *err, const char *where,
-				   ...);
+#define offpack_within(status, err, ...)                        \
+	__extension__({                                         \
+		const enum offpack_status passed_ = (status);   \
+		if (passed_ != OFFPACK_OK)                      \
+			offpack_error_locate(err, __VA_ARGS__); \
+		passed_;                                        \
+	})
+OFFPACK_PRINTF(2, 3) void offpack_error_locate(struct offpack_error *err, const char *where, ...);
 
 /* How the libraries, which never print, tell the user something that is no failure. */
 struct offpack_reporter {

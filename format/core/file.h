@@ -20,9 +20,12 @@ enum offpack_status offpack_file_open(const char *path, struct offpack_arena *ar
 enum offpack_status offpack_file_from_fd(int fd, const char *name, struct offpack_arena *arena,
 					 const struct offpack_file **file, struct offpack_error *err);
 
+/* False if `file` is NULL. */
+bool offpack_file_maps(const struct offpack_file *file, struct offpack_span bytes);
+
 /*
- * Drops the pages of `bytes` from resident memory. They stay readable. Does nothing if `file` is NULL or
- * does not map those bytes.
+ * Drops the pages of `bytes`, and some around them, from resident memory. They stay readable. Does nothing
+ * if `file` is NULL or does not map those bytes.
  */
 void offpack_file_release(const struct offpack_file *file, struct offpack_span bytes);
 

@@ -33,7 +33,8 @@ void offpack_rope_zeros(struct offpack_rope *rope, uint64_t count);
 void offpack_rope_align(struct offpack_rope *rope, uint64_t alignment);
 
 /* These borrow the bytes, which must outlive the rope. */
-void offpack_rope_borrow(struct offpack_rope *rope, struct offpack_span bytes, const struct offpack_file *file);
+void offpack_rope_borrow(struct offpack_rope *rope, struct offpack_span bytes,
+			 const struct offpack_file *file);
 void offpack_rope_payload(struct offpack_rope *rope, const struct offpack_payload *payload); /* plain bytes */
 void offpack_rope_append(struct offpack_rope *rope, const struct offpack_rope *tail);
 

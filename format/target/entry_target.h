@@ -17,6 +17,7 @@ enum offpack_status offpack_check_target(const char *spelling, const struct offp
 
 /* The triple and the processor with its features ("" if none), as other formats want them. */
 enum offpack_status offpack_entry_triple(const struct offpack_entry *entry, struct offpack_arena *arena,
-					 const char **triple, const char **processor, struct offpack_error *err);
+					 const char **triple, const char **processor,
+					 struct offpack_error *err);
 
 #endif

@@ -35,7 +35,8 @@ static size_t edit_distance(struct offpack_span a, struct offpack_span b)
 		for (size_t j = 1; j <= b.size; j++) {
 			const bool differ = fold_case(a.data[i - 1]) != fold_case(b.data[j - 1]);
 			row[j] = offpack_min(offpack_min(above[j], row[j - 1]) + 1, above[j - 1] + differ);
-			if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] && a.data[i - 2] == b.data[j - 1])
+			if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] &&
+			    a.data[i - 2] == b.data[j - 1])
 				row[j] = offpack_min(row[j], rows[(i + 1) % 3][j - 2] + 1);
 		}
 	}
@@ -49,7 +50,8 @@ static size_t near_distance(const char *typed, const char *known)
 	struct offpack_span b = offpack_span_of_text(known);
 	const size_t allowed = (size_t)offpack_min(1 + a.size / 5, 8);
 	/* A plain name inside a mangled one, or the start of a long option, ranks after every real slip. */
-	const size_t contained = a.size >= 4 && b.size > a.size && strstr(known, typed) ? allowed + 1 : SIZE_MAX;
+	const size_t contained =
+		a.size >= 4 && b.size > a.size && strstr(known, typed) ? allowed + 1 : SIZE_MAX;
 	cut_common_ends(&a, &b);
 	const uint64_t longer = offpack_max(a.size, b.size);
 	if (longer > MAX_COMPARED || longer - offpack_min(a.size, b.size) > allowed)
@@ -82,7 +84,8 @@ void offpack_suggest(struct offpack_suggestions *suggestions, const char *known)
 
 void offpack_append_suggestions(struct offpack_error *err, const struct offpack_suggestions *suggestions)
 {
-	for (size_t i = 0; i < suggestions->count && suggestions->distances[i] == suggestions->distances[0]; i++)
+	for (size_t i = 0; i < suggestions->count && suggestions->distances[i] == suggestions->distances[0];
+	     i++)
 		offpack_error_append(err, "%s'%s'", i ? " or " : "; did you mean ", suggestions->names[i]);
 	if (suggestions->count)
 		offpack_error_append(err, "?");

@@ -16,7 +16,8 @@ size_t cli_printable_length(struct offpack_span text);
 /* What messages start with; "offpack" unless a personality changes it. */
 void cli_set_program_name(const char *name);
 
-/* "PROGRAM: error: TEXT" and "PROGRAM: warning: TEXT", escaped. */
+/* "PROGRAM: TEXT", "PROGRAM: error: TEXT" and "PROGRAM: warning: TEXT", escaped. */
+void cli_report_answer(const char *text);
 void cli_report_error(const char *text);
 OFFPACK_PRINTF(1, 2) void cli_report_warning(const char *format, ...);
 

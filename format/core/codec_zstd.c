@@ -1,0 +1,77 @@
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include "format/core/codec_ops.h"
+
+/* The largest window that zstd allows on a 32-bit host, so that any host can decode what we write. */
+enum { MIN_WINDOW_LOG = 10, MAX_WINDOW_LOG = 30 };
+
+static enum offpack_status failure(size_t code, struct offpack_error *err)
+{
+	if (ZSTD_getErrorCode(code) == ZSTD_error_memory_allocation)
+		return offpack_no_memory(err);
+	return offpack_corrupt(err, 0, "bad zstd data: %s", ZSTD_getErrorName(code));
+}
+
+static int window_log_for(uint64_t size)
+{
+	int log = MIN_WINDOW_LOG;
+	while (log < MAX_WINDOW_LOG && (UINT64_C(1) << log) < size)
+		log++;
+	return log;
+}
+
+static size_t compress(ZSTD_CCtx *context, struct offpack_span plain, struct offpack_span base, int32_t level,
+		       struct offpack_buffer *out)
+{
+	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
+	/* Device code repeats itself, and its base, from far back. */
+	ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1);
+	if (base.size) {
+		ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog,
+				       window_log_for((uint64_t)base.size + plain.size));
+		/* zstd would treat a base that happens to lie just before its input differently. */
+		ZSTD_CCtx_refPrefix(context, base.data, base.size);
+	}
+	return ZSTD_compress2(context, out->data, out->capacity, plain.data, plain.size);
+}
+
+static enum offpack_status encode(struct offpack_span plain, struct offpack_span base, int32_t level,
+				  struct offpack_buffer *out, struct offpack_error *err)
+{
+	ZSTD_CCtx *context = ZSTD_createCCtx();
+	OFFPACK_NEED(context, err);
+	out->size = compress(context, plain, base, level, out);
+	ZSTD_freeCCtx(context);
+	return ZSTD_isError(out->size) ? failure(out->size, err) : OFFPACK_OK;
+}
+
+static size_t decompress_whole(ZSTD_DCtx *context, struct offpack_span stored, struct offpack_span base,
+			       struct offpack_buffer *out)
+{
+	const size_t attached = base.size ? ZSTD_DCtx_refPrefix(context, base.data, base.size) : 0;
+	if (ZSTD_isError(attached))
+		return attached;
+	return ZSTD_decompressDCtx(context, out->data, out->capacity, stored.data, stored.size);
+}
+
+static size_t decompress_start(ZSTD_DCtx *context, struct offpack_span stored, struct offpack_buffer *out)
+{
+	ZSTD_inBuffer input = {stored.data, stored.size, 0};
+	ZSTD_outBuffer output = {out->data, out->capacity, 0};
+	const size_t result = ZSTD_decompressStream(context, &output, &input);
+	return ZSTD_isError(result) ? result : output.pos;
+}
+
+static enum offpack_status decode(struct offpack_span stored, struct offpack_span base, bool whole,
+				  struct offpack_buffer *out, struct offpack_error *err)
+{
+	ZSTD_DCtx *context = ZSTD_createDCtx();
+	OFFPACK_NEED(context, err);
+	out->size =
+		whole ? decompress_whole(context, stored, base, out) : decompress_start(context, stored, out);
+	ZSTD_freeDCtx(context);
+	return ZSTD_isError(out->size) ? failure(out->size, err) : OFFPACK_OK;
+}
+
+const struct offpack_codec_ops offpack_zstd_ops = {"zstd", 3, 22, ZSTD_compressBound, encode, decode};

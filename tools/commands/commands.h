@@ -1,0 +1,10 @@
+/* The commands. Each is one file, one line here and one row in commands.c. */
+#ifndef OFFPACK_COMMANDS_H
+#define OFFPACK_COMMANDS_H
+
+#include "tools/cli/cli.h"
+
+/* In the order of the help. Ends with NULL. */
+extern const struct cli_command *const cli_commands[];
+
+#endif
