@@ -1,0 +1,12 @@
+/* The one selection rule, for the library, `select` and `prune`. Nothing here allocates. */
+#ifndef OFFPACK_RUNTIME_SELECT_H
+#define OFFPACK_RUNTIME_SELECT_H
+
+#include "format/target/target.h"
+
+/* offpack_select() over several containers. Among equal images, that of the earlier container wins. */
+enum offpack_status offpack_select_among(const struct offpack_container *const *containers, size_t count,
+					 const struct offpack_query *query, struct offpack_image *image,
+					 struct offpack_error *err);
+
+#endif

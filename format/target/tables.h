@@ -1,0 +1,52 @@
+/* Everything that is known about targets by name. A new processor is one row in tables.c. */
+#ifndef OFFPACK_TARGET_TABLES_H
+#define OFFPACK_TARGET_TABLES_H
+
+#include "format/target/target.h"
+
+/* Every table ends with a row whose name is NULL. */
+
+struct offpack_architecture {
+	const char *name;   /* the first field of a triple */
+	const char *normal; /* the spelling that stands for it */
+	enum offpack_family family;
+	const char *triple; /* the usual one */
+	uint8_t bits;
+	bool big_endian;
+	uint16_t elf_machine; /* of a CPU */
+};
+
+struct offpack_amd_processor {
+	const char *name;
+	uint8_t elf_code;    /* the low byte of e_flags */
+	uint8_t features;    /* 1 << enum offpack_feature */
+	const char *generic; /* the generic target that covers it, or NULL */
+};
+
+struct offpack_intel_gpu {
+	const char *name;	/* after "intel_gpu_" */
+	const char *aliases[4]; /* the first is its version number, if it has one */
+	const char *generic;
+};
+
+extern const struct offpack_architecture offpack_architectures[];
+extern const struct offpack_amd_processor offpack_amd_processors[];
+extern const struct offpack_intel_gpu offpack_intel_gpus[];
+extern const char *const offpack_nvidia_processors[]; /* after the prefix */
+extern const char *const offpack_nvidia_prefixes[];   /* by enum offpack_nvidia_code */
+extern const char *const offpack_x86_levels[];	      /* from level 1 */
+extern const char *const offpack_feature_names[];     /* by enum offpack_feature */
+extern const char *const offpack_entry_id_kinds[];
+
+#define OFFPACK_INTEL_GPU_PREFIX "intel_gpu_"
+#define OFFPACK_X86_PLATFORM "x86_64-unknown-linux-gnu"
+
+/* NULL if the tables lack it. */
+const struct offpack_architecture *offpack_find_architecture(struct offpack_span name);
+const struct offpack_amd_processor *offpack_find_amd_processor(const char *name);
+const struct offpack_intel_gpu *offpack_find_intel_gpu(const char *name);
+
+/* The position of a name in a list that ends with NULL, or -1. */
+int offpack_find_name(const char *const *names, struct offpack_span name);
+
+#endif
