@@ -146,7 +146,7 @@ static struct offpack_fit fit_features(struct offpack_fit fit, const struct offp
 struct offpack_fit offpack_target_fit(const struct offpack_target *image, const char *type,
 				      const struct offpack_target *device)
 {
-	const bool needs_link = image->code == OFFPACK_NVIDIA_LTO || same(type, "lto-ir");
+	const bool needs_link = image->code == OFFPACK_NVIDIA_LTO || same(type, "ltoir");
 	const bool portable = needs_link || image->code == OFFPACK_NVIDIA_COMPUTE || same(type, "ptx") ||
 			      same(type, "bitcode") || same(type, "spirv");
 	struct offpack_fit fit = fit_processor(image, portable, device);
