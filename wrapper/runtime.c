@@ -1,0 +1,113 @@
+/* What the runtimes share. */
+#include "wrapper/runtime.h"
+
+enum { DEFAULT_LARGE_THRESHOLD = 256 << 20 };
+
+struct offpack_object_section *offpack_job_images(struct offpack_wrap_job *job, const char *name,
+						  uint32_t type)
+{
+	struct offpack_object_section *section = offpack_object_section(&job->object, name, type, SHF_ALLOC);
+	section->holds_images = true;
+	return section;
+}
+
+bool offpack_job_is_large(const struct offpack_wrap_job *job)
+{
+	const uint64_t threshold = job->options->large_threshold;
+	uint64_t size = 0;
+	for (size_t i = 0; i < job->object.sections.count; i++)
+		if (job->object.sections.items[i]->holds_images)
+			size += job->object.sections.items[i]->bytes.size;
+	return job->object.host->large_flag && size >= (threshold ? threshold : DEFAULT_LARGE_THRESHOLD);
+}
+
+static enum offpack_status pass_through(const struct offpack_contents *contents, struct offpack_rope *out,
+					struct offpack_error *err)
+{
+	for (size_t i = 0; i < contents->entries.count; i++) {
+		const struct offpack_entry *entry = &contents->entries.items[i];
+		const struct offpack_payload *payload = &entry->payload;
+		const bool can_be_checked = payload->has_hash || payload->codec != OFFPACK_CODEC_NONE;
+		uint8_t hash[OFFPACK_HASH_SIZE];
+		if (can_be_checked)
+			OFFPACK_TRY(offpack_within(offpack_payload_hash(payload, hash, err), err,
+						   "the image for %s", entry->target));
+	}
+	offpack_rope_borrow(out, contents->bytes, contents->entries.items[0].payload.file);
+	return OFFPACK_OK;
+}
+
+enum offpack_status offpack_job_container(struct offpack_wrap_job *job,
+					  const struct offpack_contents *contents, const char *format,
+					  struct offpack_write_options write, struct offpack_rope *out,
+					  struct offpack_error *err)
+{
+	const struct offpack_format *writer = NULL;
+	if (contents->bytes.size && strcmp(contents->format, format) == 0 && !job->options->compression)
+		return pass_through(contents, out, err);
+
+	OFFPACK_TRY(offpack_format_to_write(format, &writer, err));
+	write.threads = job->options->threads;
+	if (job->options->compression)
+		write.compression = *job->options->compression;
+	return writer->write(contents, &write, out, err);
+}
+
+void offpack_job_export(struct offpack_wrap_job *job, struct offpack_place descriptor, uint64_t size)
+{
+	struct offpack_object_symbol symbol = {
+		.name = job->options->descriptor, .size = size, .type = STT_OBJECT, .binding = STB_GLOBAL};
+	if (symbol.name)
+		offpack_object_define(&job->object, descriptor, symbol);
+	symbol.name = job->options->anchor;
+	symbol.visibility = STV_HIDDEN;
+	if (symbol.name)
+		offpack_object_define(&job->object, descriptor, symbol);
+}
+
+struct offpack_place offpack_job_native_descriptor(struct offpack_wrap_job *job,
+						   struct offpack_place container, uint64_t extra_flags)
+{
+	struct offpack_object_section *section = offpack_object_section(
+		&job->object, ".offpack.desc", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE | extra_flags);
+	const struct offpack_place descriptor = offpack_object_here(section, OFFPACK_POINTER_SIZE);
+	offpack_rope_uint(&section->bytes, OFFPACK_DESCRIPTOR_MAGIC, 4);
+	offpack_rope_uint(&section->bytes, OFFPACK_DESCRIPTOR_VERSION, 4);
+	offpack_object_pointer(&job->object, section, container);
+	offpack_object_pointer(&job->object, section, (struct offpack_place){0});
+	return descriptor;
+}
+
+/*
+ * The linker defines the bounds of a section that is named like an identifier. Ours is empty, and is there
+ * for a program with no entries. It is not retained: lld would then link, but with an empty table.
+ */
+struct offpack_host_entries offpack_job_host_entries(struct offpack_wrap_job *job)
+{
+	struct offpack_object *object = &job->object;
+	const char *owner = job->runtime == &offpack_runtime_openmp ? "omp" : job->runtime->name;
+	const char *name = job->abi == OFFPACK_LLVM_22
+				   ? "llvm_offload_entries"
+				   : offpack_arena_printf(job->arena, "%s_offloading_entries", owner);
+	struct offpack_object_section *section =
+		offpack_object_section(object, name, SHT_PROGBITS, SHF_ALLOC | SHF_WRITE);
+	if (object->failed)
+		return (struct offpack_host_entries){0};
+	offpack_object_here(section, OFFPACK_POINTER_SIZE);
+	const struct offpack_place begin = offpack_object_import(
+		object, offpack_arena_printf(job->arena, "__start_%s", name), STV_HIDDEN);
+	return (struct offpack_host_entries){
+		begin, offpack_object_import(object, offpack_arena_printf(job->arena, "__stop_%s", name),
+					     STV_HIDDEN)};
+}
+
+/* These runtimes tear themselves down from atexit(), before any destructor runs, so ours must get in first.
+ */
+void offpack_job_until_exit(struct offpack_wrap_job *job, const struct offpack_step *start,
+			    const struct offpack_step *stop)
+{
+	const struct offpack_place hook = offpack_object_function(&job->object, "offpack.at_exit", stop);
+	offpack_object_constructor(
+		&job->object, OFFPACK_REGISTRATION_PRIORITY,
+		OFFPACK_STEPS(OFFPACK_DO(start), OFFPACK_CALL("atexit", OFFPACK_ADDRESS(hook))));
+}

@@ -1,0 +1,34 @@
+/* NVIDIA's libcudart. */
+#include "wrapper/runtimes/fat_binary.h"
+
+/* CUDA 12 removed surface and texture references, and the functions that registered them. */
+static const struct offpack_fat_binary_abi abi = {
+	.format = "cuda",
+	.image_section = ".nv_fatbin",
+	.alignment = 8,
+	.record_section = ".nvFatBinSegment",
+	.record_magic = 0x466243b1,
+	.entry_kind = 2,
+	.register_binary = "__cudaRegisterFatBinary",
+	.register_end = "__cudaRegisterFatBinaryEnd",
+	.unregister_binary = "__cudaUnregisterFatBinary",
+	.register_function = "__cudaRegisterFunction",
+	.register_variable = "__cudaRegisterVar",
+	.register_managed = "__cudaRegisterManagedVar",
+	.managed_like_variable = true,
+};
+
+static const char *refuse(const struct offpack_entry *entry)
+{
+	const bool loads = offpack_entry_has_type(entry, "cubin") || offpack_entry_has_type(entry, "ptx") ||
+			   offpack_entry_has_type(entry, "ltoir");
+	return loads ? NULL : "a cubin or PTX";
+}
+
+static enum offpack_status describe(struct offpack_wrap_job *job, struct offpack_error *err)
+{
+	return offpack_fat_binary_describe(job, &abi, err);
+}
+
+const struct offpack_runtime offpack_runtime_cuda = {
+	"cuda", {OFFPACK_LLVM_22, OFFPACK_LLVM_19}, refuse, describe};

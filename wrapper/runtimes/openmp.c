@@ -1,0 +1,81 @@
+/* LLVM's libomptarget. */
+#include "wrapper/runtime.h"
+
+enum { SHT_LLVM_OFFLOADING = 0x6fff4c0b, BINARY_ALIGNMENT = 8, DESCRIPTOR_SIZE = 32 };
+
+static bool is_unlinked(const struct offpack_payload *payload)
+{
+	struct offpack_cursor header = offpack_cursor_at(payload->stored, offsetof(Elf64_Ehdr, e_type));
+	return payload->codec == OFFPACK_CODEC_NONE && !payload->stream &&
+	       offpack_cursor_uint(&header, 2) == ET_REL;
+}
+
+static const char *refuse(const struct offpack_entry *entry)
+{
+	if (offpack_entry_has_type(entry, "elf") || offpack_entry_has_type(entry, "hsaco"))
+		return is_unlinked(&entry->payload) ? "it linked first, as a shared library" : NULL;
+	if (offpack_entry_has_type(entry, "cubin") || offpack_entry_has_type(entry, "bitcode") ||
+	    offpack_entry_has_type(entry, "spirv"))
+		return NULL;
+	return "a shared library, an AMD code object, a cubin, SPIR-V or bitcode";
+}
+
+/* The image ships in an OffloadBinary, which tells tools its target, but the runtime is shown only the image.
+ */
+static enum offpack_status add_image(struct offpack_wrap_job *job, struct offpack_entry entry,
+				     struct offpack_object_section *images, struct offpack_place *binary,
+				     struct offpack_place *image, struct offpack_error *err)
+{
+	const struct offpack_contents one = {.format = "llvm", .entries = {&entry, 1, 1}};
+	entry.kind = "openmp";
+	*binary = offpack_object_here(images, BINARY_ALIGNMENT);
+	OFFPACK_TRY(offpack_job_container(job, &one, "llvm", (struct offpack_write_options){0},
+					  &images->bytes, err));
+	/* It comes last, padded. */
+	*image = offpack_object_here(images, BINARY_ALIGNMENT);
+	image->offset -= (int64_t)offpack_align_up(entry.payload.size, BINARY_ALIGNMENT);
+	return OFFPACK_OK;
+}
+
+static enum offpack_status describe(struct offpack_wrap_job *job, struct offpack_error *err)
+{
+	const size_t count = job->all.entries.count;
+	struct offpack_object *object = &job->object;
+	struct offpack_object_section *images =
+		offpack_job_images(job, ".llvm.offloading", SHT_LLVM_OFFLOADING);
+	struct offpack_object_section *tables = offpack_object_tables(object);
+	const struct offpack_host_entries entries = offpack_job_host_entries(job);
+	const struct offpack_place records = offpack_object_here(tables, OFFPACK_POINTER_SIZE);
+	struct offpack_place *binaries = OFFPACK_NEW_ARRAY(job->arena, struct offpack_place, count);
+	OFFPACK_NEED(binaries, err);
+	if (job->options->compression && job->options->compression->codec != OFFPACK_CODEC_NONE)
+		return offpack_fail(err, OFFPACK_INVALID, "the openmp runtime loads no compressed images");
+
+	for (size_t i = 0; i < count; i++) {
+		const struct offpack_entry *entry = &job->all.entries.items[i];
+		struct offpack_place image;
+		OFFPACK_TRY(add_image(job, *entry, images, &binaries[i], &image, err));
+		offpack_object_pointer(object, tables, image);
+		offpack_object_pointer(object, tables, offpack_place_plus(image, entry->payload.size));
+		offpack_object_pointer(object, tables, entries.begin);
+		offpack_object_pointer(object, tables, entries.end);
+	}
+	/* No section names OpenMP's own descriptor, so tools need ours to find images that have moved. */
+	for (size_t i = 0; i < count && offpack_job_is_large(job); i++)
+		offpack_job_native_descriptor(job, binaries[i], SHF_GNU_RETAIN);
+
+	const struct offpack_place descriptor = offpack_object_here(tables, OFFPACK_POINTER_SIZE);
+	offpack_rope_uint(&tables->bytes, count, 8); /* 32 bits, and padding */
+	offpack_object_pointer(object, tables, records);
+	offpack_object_pointer(object, tables, entries.begin);
+	offpack_object_pointer(object, tables, entries.end);
+	offpack_job_export(job, descriptor, DESCRIPTOR_SIZE);
+	if (!job->options->no_constructor)
+		offpack_job_until_exit(
+			job, OFFPACK_STEPS(OFFPACK_CALL("__tgt_register_lib", OFFPACK_ADDRESS(descriptor))),
+			OFFPACK_STEPS(OFFPACK_CALL("__tgt_unregister_lib", OFFPACK_ADDRESS(descriptor))));
+	return OFFPACK_OK;
+}
+
+const struct offpack_runtime offpack_runtime_openmp = {
+	"openmp", {OFFPACK_LLVM_22, OFFPACK_LLVM_19}, refuse, describe};
