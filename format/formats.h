@@ -14,6 +14,9 @@ struct offpack_source {
 
 struct offpack_write_options {
 	struct offpack_compression compression;
+	/* In place of `compression`: entries stay compressed as they were read, if the format allows. */
+	bool keep_compression;
+	uint16_t hip_kind; /* an OffloadBinary's number for HIP; 0 keeps what was read, else takes LLVM 22's */
 	uint32_t threads;   /* 0 counts as 1; never changes the output */
 	uint32_t version;   /* of the format; 0 picks the default */
 	uint64_t alignment; /* of payloads, where there is a choice; 0 picks the default */
