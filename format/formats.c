@@ -1,9 +1,19 @@
 #include "format/formats.h"
 
 #include "format/core/limits.h"
+#include "format/foreign/ccob.h"
+#include "format/foreign/clang_bundle.h"
+#include "format/foreign/fatbin.h"
+#include "format/foreign/syclbin.h"
 #include "format/target/suggest.h"
 
 static const struct offpack_format *const formats[] = {
+	&offpack_clang_format,
+	&offpack_ccob_format,
+	&offpack_clang_text_format,
+	&offpack_llvm_format,
+	&offpack_fatbin_format,
+	&offpack_syclbin_format,
 	NULL,
 };
 

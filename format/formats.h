@@ -16,9 +16,10 @@ struct offpack_write_options {
 	struct offpack_compression compression;
 	/* In place of `compression`: entries stay compressed as they were read, if the format allows. */
 	bool keep_compression;
-	uint16_t hip_kind; /* an OffloadBinary's number for HIP; 0 keeps what was read, else takes LLVM 22's */
-	uint32_t threads;   /* 0 counts as 1; never changes the output */
-	uint32_t version;   /* of the format; 0 picks the default */
+	uint16_t
+		hip_kind; /* an OffloadBinary's number for HIP; 0 keeps what was read, else takes LLVM 22's */
+	uint32_t threads; /* 0 counts as 1; never changes the output */
+	uint32_t version; /* of the format; 0 picks the default */
 	uint64_t alignment; /* of payloads, where there is a choice; 0 picks the default */
 	const struct offpack_reporter *reporter; /* hears what the format cannot hold; may be NULL */
 };

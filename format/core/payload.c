@@ -51,9 +51,11 @@ static enum offpack_status decode_alone(const struct offpack_payload *payload, s
 	OFFPACK_NEED(plain, err);
 	plain[size] = 0;
 	*bytes = (struct offpack_bytes){plain, size, plain};
-	const enum offpack_status status =
-		offpack_decode(payload->codec, payload->stored, base, plain, size, err);
+	const enum offpack_status status = offpack_decode(payload->codec, payload->stored, base, plain,
+							  size + payload->is_terminated, err);
 	offpack_file_release(payload->file, payload->stored);
+	if (!status && plain[size])
+		return offpack_corrupt(err, 0, "the image does not end with a zero byte");
 	return status;
 }
 

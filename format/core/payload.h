@@ -23,6 +23,7 @@ struct offpack_payload {
 	const struct offpack_payload *base; /* the prefix that `stored` was compressed against */
 	struct offpack_stream *stream;	    /* if set, the bytes are at `stream_offset` in it, not `stored` */
 	uint64_t stream_offset;
+	bool is_terminated; /* `stored` decodes to one more byte, a zero: compressed PTX in a fatbin */
 	bool has_hash;
 	uint8_t hash[OFFPACK_HASH_SIZE]; /* XXH3-128 of the plain bytes, big-endian */
 };

@@ -30,4 +30,11 @@ static inline unsigned offpack_ccob_size_width(uint32_t version)
 	return version < 3 ? 4 : 8;
 }
 
+static inline unsigned offpack_ccob_header_size(uint32_t version)
+{
+	const unsigned magic_version_method = 8;
+	return magic_version_method + offpack_ccob_size_width(version) * (version > 1 ? 2 : 1) +
+	       OFFPACK_CCOB_HASH_SIZE;
+}
+
 #endif

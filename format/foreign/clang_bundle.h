@@ -13,6 +13,8 @@ enum {
 	OFFPACK_BUNDLE_RECORD_SIZE = 24	 /* offset, size and length of the ID that follows */
 };
 
+enum { OFFPACK_BUNDLE_MAX_ALIGNMENT = 1 << 30 };
+
 extern const struct offpack_format offpack_clang_format;
 extern const struct offpack_format offpack_clang_text_format;
 
@@ -36,6 +38,15 @@ enum offpack_status offpack_bundle_read_start(const struct offpack_payload *bund
 					      const struct offpack_limits *limits,
 					      struct offpack_arena *arena, struct offpack_contents *contents,
 					      bool *needs_more, struct offpack_error *err);
+
+/* Lists a text bundle. `text` is the plain bytes of `bundle`. */
+enum offpack_status offpack_bundle_read_text(const struct offpack_payload *bundle, struct offpack_span text,
+					     const struct offpack_limits *limits, struct offpack_arena *arena,
+					     struct offpack_contents *contents, struct offpack_error *err);
+
+/* A checked range of a bundle that is stored plain or lies in a stream. */
+struct offpack_payload offpack_bundle_slice(const struct offpack_payload *bundle, uint64_t offset,
+					    uint64_t size);
 
 struct offpack_bundle_layout {
 	uint64_t alignment;  /* of payloads in a binary bundle; any number, and 0 counts as 1 */

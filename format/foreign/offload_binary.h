@@ -52,6 +52,21 @@ enum offpack_status offpack_llvm_write_exact(const struct offpack_llvm_image *im
 /* NULL if the image has no such string. */
 const struct offpack_pair *offpack_llvm_string(const struct offpack_llvm_image *image, const char *key);
 
+/* The same as text; "" if there is none. Only for an image that was read. */
+const char *offpack_llvm_text(const struct offpack_llvm_image *image, const char *key);
+
+/* True for the keys whose values the model keeps as the target, not as properties. */
+static inline bool offpack_llvm_names_target(const char *key)
+{
+	return strcmp(key, "triple") == 0 || strcmp(key, "arch") == 0;
+}
+
+/* Version 2 adds the value's size to the offsets of key and value. */
+static inline unsigned offpack_llvm_pair_size(uint32_t version)
+{
+	return version == 1 ? 16 : 24;
+}
+
 /* Between the model's names and LLVM 22's numbers. What has no counterpart gives "none", "unknown" or 0. */
 const char *offpack_llvm_kind_name(uint16_t offload_kind);
 uint16_t offpack_llvm_offload_kind(const char *kind);
