@@ -1,0 +1,95 @@
+#include "bundler/elf/reader.h"
+#include "bundler/image/facts.h"
+#include "format/target/tables.h"
+
+#define DESCRIPTOR_SUFFIX ".kd"
+#define TARGET_ID_START "amdgcn-amd-amdhsa--gfx"
+
+enum {
+	FIRST_ABI_WITH_FEATURE_FIELDS = 2, /* code object version 4 */
+	XNACK_SHIFT = 8,
+	SRAMECC_SHIFT = 10,
+	FEATURE_MASK = 3,
+	OLD_XNACK_ON = 0x100,
+	OLD_SRAMECC_ON = 0x200,
+	FEATURE_OFF = 2,
+	FEATURE_ON = 3,
+	OLD_KERNEL_SYMBOL_TYPE = 10, /* code object version 2 */
+	MESSAGEPACK_STR8 = 0xd9,
+	MESSAGEPACK_SHORT_LENGTH_MASK = 0x1f
+};
+
+/* For a processor newer than our tables: the metadata note has the target ID as a MessagePack string. */
+static struct offpack_span target_in_note(const struct offpack_elf *elf)
+{
+	const struct offpack_span none = {0};
+	const struct offpack_elf_section *note = offpack_elf_find_section(elf, ".note");
+	if (!note || note->bytes.size <= 2)
+		return none;
+	const uint8_t *id =
+		memmem(note->bytes.data + 2, note->bytes.size - 2, TARGET_ID_START, strlen(TARGET_ID_START));
+	if (!id)
+		return none;
+	const size_t size = id[-2] == MESSAGEPACK_STR8 ? id[-1] : id[-1] & MESSAGEPACK_SHORT_LENGTH_MASK;
+	return offpack_span_holds(note->bytes, (uint64_t)(id - note->bytes.data), size)
+		       ? offpack_span_of(id, size)
+		       : none;
+}
+
+static const char *target_of(const struct offpack_elf *elf, struct offpack_arena *arena)
+{
+	static const char *const sramecc_texts[] = {"", "", ":sramecc-", ":sramecc+"};
+	static const char *const xnack_texts[] = {"", "", ":xnack-", ":xnack+"};
+	const uint32_t flags = elf->header.e_flags;
+	const struct offpack_amd_processor *processor = offpack_amd_processors;
+	while (processor->name && processor->elf_code != (uint8_t)flags)
+		processor++;
+	if (!processor->name) {
+		const struct offpack_span id = target_in_note(elf);
+		return id.size ? offpack_arena_text(arena, id) : "amdgcn";
+	}
+	unsigned sramecc = (flags >> SRAMECC_SHIFT) & FEATURE_MASK;
+	unsigned xnack = (flags >> XNACK_SHIFT) & FEATURE_MASK;
+	if (elf->header.e_ident[EI_ABIVERSION] < FIRST_ABI_WITH_FEATURE_FIELDS) {
+		sramecc = flags & OLD_SRAMECC_ON ? FEATURE_ON : FEATURE_OFF;
+		xnack = flags & OLD_XNACK_ON ? FEATURE_ON : FEATURE_OFF;
+	}
+	return offpack_arena_printf(arena, "%s%s%s", processor->name,
+				    processor->features & (1 << OFFPACK_SRAMECC) ? sramecc_texts[sramecc]
+										 : "",
+				    processor->features & (1 << OFFPACK_XNACK) ? xnack_texts[xnack] : "");
+}
+
+/* Empty if the symbol stands for no kernel. */
+static struct offpack_span kernel_name(const struct offpack_elf_symbol *symbol)
+{
+	const struct offpack_span name = offpack_span_of_text(symbol->name);
+	const size_t suffix = strlen(DESCRIPTOR_SUFFIX);
+	const unsigned type = GELF_ST_TYPE(symbol->record.st_info);
+	if (type == OLD_KERNEL_SYMBOL_TYPE)
+		return name;
+	const bool is_descriptor = type == STT_OBJECT && name.size > suffix &&
+				   strcmp(symbol->name + name.size - suffix, DESCRIPTOR_SUFFIX) == 0;
+	return offpack_span_slice(name, 0, is_descriptor ? name.size - suffix : 0);
+}
+
+enum offpack_status offpack_read_amdgpu_facts(struct offpack_facts *facts, struct offpack_error *err)
+{
+	struct offpack_elf elf;
+	OFFPACK_TRY(offpack_elf_open(facts->bytes, facts->file, facts->scratch, &elf, err));
+	facts->target = target_of(&elf, facts->scratch);
+	OFFPACK_NEED(facts->target, err);
+
+	const struct offpack_elf_section *table =
+		offpack_elf_find_type(&elf, elf.header.e_type == ET_REL ? SHT_SYMTAB : SHT_DYNSYM);
+	struct offpack_elf_symbols symbols;
+	OFFPACK_TRY(offpack_elf_open_symbols(&elf, table, &symbols, err));
+	facts->lists_kernels = table != NULL;
+	for (size_t i = 1; facts->wants_kernels && i < symbols.count; i++) {
+		struct offpack_elf_symbol symbol;
+		OFFPACK_TRY(offpack_elf_symbol_at(&symbols, i, &symbol, err));
+		if (symbol.section)
+			OFFPACK_TRY(offpack_add_kernel_fact(facts, kernel_name(&symbol), err));
+	}
+	return OFFPACK_OK;
+}

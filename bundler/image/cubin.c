@@ -1,0 +1,57 @@
+#include <stdio.h>
+
+#include "bundler/elf/reader.h"
+#include "bundler/image/facts.h"
+
+enum {
+	FIRST_ABI_WITH_SM_IN_SECOND_BYTE = 8,
+	OLD_FLAG_A_SUFFIX = 0x800,
+	SYMBOL_IS_KERNEL = 0x10 /* in st_other */
+};
+
+/* The attribute that starts .nv.compat in code for one exact SM. */
+static const uint8_t exact_sm_attribute[] = {0x02, 0x09, 0x01, 0x00};
+
+/* No header tells sm_100f from sm_100, but ptxas records its command line in a note. */
+static bool was_built_for(const struct offpack_elf *elf, unsigned sm, char suffix)
+{
+	const struct offpack_elf_section *note = offpack_elf_find_section(elf, ".note.nv.tkinfo");
+	char option[32];
+	const int size = snprintf(option, sizeof option, "-arch sm_%u%c", sm, suffix);
+	return note && note->bytes.size && memmem(note->bytes.data, note->bytes.size, option, (size_t)size);
+}
+
+static const char *target_of(const struct offpack_elf *elf, struct offpack_arena *arena)
+{
+	const uint32_t flags = elf->header.e_flags;
+	if (elf->header.e_ident[EI_ABIVERSION] < FIRST_ABI_WITH_SM_IN_SECOND_BYTE)
+		return offpack_arena_printf(arena, "sm_%u%s", (uint8_t)flags,
+					    flags & OLD_FLAG_A_SUFFIX ? "a" : "");
+	const unsigned sm = (uint8_t)(flags >> 8);
+	const struct offpack_elf_section *compat = offpack_elf_find_section(elf, ".nv.compat");
+	const struct offpack_span exact = offpack_span_of(exact_sm_attribute, sizeof exact_sm_attribute);
+	if ((compat && offpack_span_starts_with(compat->bytes, exact)) || was_built_for(elf, sm, 'a'))
+		return offpack_arena_printf(arena, "sm_%ua", sm);
+	return offpack_arena_printf(arena, "sm_%u%s", sm, was_built_for(elf, sm, 'f') ? "f" : "");
+}
+
+enum offpack_status offpack_read_cubin_facts(struct offpack_facts *facts, struct offpack_error *err)
+{
+	struct offpack_elf elf;
+	OFFPACK_TRY(offpack_elf_open(facts->bytes, facts->file, facts->scratch, &elf, err));
+	facts->target = target_of(&elf, facts->scratch);
+	OFFPACK_NEED(facts->target, err);
+
+	const struct offpack_elf_section *table = offpack_elf_find_type(&elf, SHT_SYMTAB);
+	struct offpack_elf_symbols symbols;
+	OFFPACK_TRY(offpack_elf_open_symbols(&elf, table, &symbols, err));
+	facts->lists_kernels = table != NULL;
+	for (size_t i = 1; facts->wants_kernels && i < symbols.count; i++) {
+		struct offpack_elf_symbol symbol;
+		OFFPACK_TRY(offpack_elf_symbol_at(&symbols, i, &symbol, err));
+		if (symbol.section && GELF_ST_TYPE(symbol.record.st_info) == STT_FUNC &&
+		    (symbol.record.st_other & SYMBOL_IS_KERNEL))
+			OFFPACK_TRY(offpack_add_kernel_fact(facts, offpack_span_of_text(symbol.name), err));
+	}
+	return OFFPACK_OK;
+}

@@ -1,0 +1,104 @@
+/* A SPIR-V module declares its capabilities, addressing and entry points before anything else. */
+#include "bundler/image/facts.h"
+
+#define MAGIC 0x07230203U
+
+enum { WORD = 4, HEADER_WORDS = 5, ENTRY_POINT_NAME_AT = 3 };
+enum {
+	OP_EXTENSION = 10,
+	OP_EXT_INST_IMPORT = 11,
+	OP_MEMORY_MODEL = 14,
+	OP_ENTRY_POINT = 15,
+	OP_CAPABILITY = 17
+};
+enum { ADDRESSING_PHYSICAL32 = 1, ADDRESSING_PHYSICAL64 = 2 };
+
+/* DPC++'s CPU device runs sampler kernels but does not report SYCL 2020's `image`. */
+#define IMAGE_ASPECT "ext_intel_legacy_image"
+
+static const struct {
+	uint32_t capability;
+	const char *aspect;
+} aspects[] = {
+	{9 /* Float16 */, "fp16"},
+	{10 /* Float64 */, "fp64"},
+	{12 /* Int64Atomics */, "atomic64"},
+	{13 /* ImageBasic */, IMAGE_ASPECT},
+	{14 /* ImageReadWrite */, IMAGE_ASPECT},
+	{15 /* ImageMipmap */, IMAGE_ASPECT},
+	{20 /* LiteralSampler */, IMAGE_ASPECT},
+	{6034 /* AtomicFloat64AddEXT */, "atomic64"},
+	{5613 /* AtomicFloat64MinMaxEXT */, "atomic64"},
+};
+
+/* A module may have either byte order. */
+struct words {
+	struct offpack_span bytes;
+	bool swapped;
+};
+
+static uint32_t word_at(struct words words, size_t n)
+{
+	const uint32_t word = (uint32_t)offpack_read_le(words.bytes.data + n * WORD, WORD);
+	return words.swapped ? __builtin_bswap32(word) : word;
+}
+
+static enum offpack_status read_capability(struct offpack_facts *facts, uint32_t capability,
+					   struct offpack_error *err)
+{
+	for (size_t i = 0; i < OFFPACK_COUNT(aspects); i++)
+		if (aspects[i].capability == capability &&
+		    !offpack_names_contain(&facts->aspects, aspects[i].aspect))
+			OFFPACK_NEED(OFFPACK_PUSH(facts->arena, &facts->aspects, aspects[i].aspect), err);
+	return OFFPACK_OK;
+}
+
+/* The name is packed into words from their low end. */
+static enum offpack_status read_entry_point(struct offpack_facts *facts, struct words instruction,
+					    struct offpack_error *err)
+{
+	const size_t count = instruction.bytes.size / WORD;
+	uint8_t *name = offpack_arena_array(facts->scratch, count, WORD);
+	OFFPACK_NEED(name, err);
+	for (size_t i = ENTRY_POINT_NAME_AT; i < count; i++)
+		offpack_write_le(name + (i - ENTRY_POINT_NAME_AT) * WORD, word_at(instruction, i), WORD);
+	return offpack_add_kernel_fact(facts, offpack_span_of_text((const char *)name), err);
+}
+
+static const char *target_of(uint32_t addressing)
+{
+	if (addressing == ADDRESSING_PHYSICAL64)
+		return "spir64";
+	return addressing == ADDRESSING_PHYSICAL32 ? "spir" : NULL;
+}
+
+static bool opens_module(uint32_t opcode)
+{
+	return opcode == OP_CAPABILITY || opcode == OP_EXTENSION || opcode == OP_EXT_INST_IMPORT ||
+	       opcode == OP_MEMORY_MODEL || opcode == OP_ENTRY_POINT;
+}
+
+enum offpack_status offpack_read_spirv_facts(struct offpack_facts *facts, struct offpack_error *err)
+{
+	const struct words module = {facts->bytes, offpack_read_le(facts->bytes.data, WORD) != MAGIC};
+	const size_t end = facts->bytes.size / WORD;
+	size_t count = 0;
+	for (size_t at = HEADER_WORDS; at < end && opens_module((uint16_t)word_at(module, at)); at += count) {
+		const uint32_t opcode = (uint16_t)word_at(module, at);
+		count = word_at(module, at) >> 16;
+		if (count < 2 || count > end - at)
+			return offpack_corrupt(err, at * WORD,
+					       "the SPIR-V instruction at byte %zu is cut short", at * WORD);
+		const struct words instruction = {offpack_span_slice(facts->bytes, at * WORD, count * WORD),
+						  module.swapped};
+		if (opcode == OP_CAPABILITY)
+			OFFPACK_TRY(read_capability(facts, word_at(instruction, 1), err));
+		if (opcode == OP_ENTRY_POINT)
+			OFFPACK_TRY(read_entry_point(facts, instruction, err));
+		if (opcode == OP_MEMORY_MODEL) {
+			facts->target = target_of(word_at(instruction, 1));
+			facts->lists_kernels = true;
+		}
+	}
+	return OFFPACK_OK;
+}
