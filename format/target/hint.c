@@ -111,6 +111,12 @@ static bool hint_unrecognised(struct offpack_error *err, const char *spelling,
 	       hint_processor(err, spelling, target->processor[0] ? target->processor : target->name, search);
 }
 
+/* Then it parses as a triple, but is more likely a short name with a slip, as in x86_64-v3 or spir64-gen. */
+static bool has_one_dash(const char *spelling)
+{
+	return strchr(spelling, '-') && strchr(spelling, '-') == strrchr(spelling, '-');
+}
+
 bool offpack_append_target_hint(struct offpack_error *err, const char *spelling)
 {
 	struct offpack_target target;
@@ -121,6 +127,8 @@ bool offpack_append_target_hint(struct offpack_error *err, const char *spelling)
 		return true;
 	if (target.family == OFFPACK_FAMILY_OTHER)
 		return hint_unrecognised(err, spelling, &target, &search);
+	if (!target.kind && target.triple[0] && has_one_dash(spelling))
+		return hint_processor(err, spelling, spelling, &search);
 	if (!target.processor[0] || target.family == OFFPACK_FAMILY_INTEL_CPU)
 		return false;
 	return hint_processor(err, spelling,
