@@ -184,7 +184,7 @@ static enum offpack_status scan_elf(struct scanner *scanner, struct unit unit, s
 		OFFPACK_TRY(report_unit(scanner, &unit, arena, &problem));
 		return deep ? walk(scanner, &unit, unit.bytes, NULL, true) : OFFPACK_OK;
 	}
-	if (offpack_find_sites(&elf, arena, &sites, &problem) != OFFPACK_OK)
+	if (offpack_find_sites(&elf, deep, arena, &sites, &problem) != OFFPACK_OK)
 		OFFPACK_TRY(report_unit(scanner, &unit, arena, &problem));
 	unit.elf = &elf;
 	unit.pointers = &sites.pointers;

@@ -21,6 +21,7 @@ static const char *const record_sections[] = {OFFPACK_SECTION_DESCRIPTORS, ".hip
 
 struct finder {
 	const struct offpack_elf *elf;
+	bool deep;
 	struct offpack_arena *arena;
 	struct offpack_sites *sites;
 };
@@ -105,7 +106,8 @@ static enum offpack_status find_descriptors(struct finder *finder, const struct 
 		OFFPACK_TRY(add(finder, OFFPACK_SITE_DPCPP,
 				offpack_span_slice(rest, 0, OFFPACK_SYCL_DESCRIPTOR_SIZE), section->name,
 				err));
-		OFFPACK_TRY(add_images_of(finder, rest.data, err));
+		if (finder->deep)
+			OFFPACK_TRY(add_images_of(finder, rest.data, err));
 	}
 	return OFFPACK_OK;
 }
@@ -173,10 +175,10 @@ static int by_place(const void *left, const void *right)
 	return (a->kind < b->kind) - (a->kind > b->kind);
 }
 
-enum offpack_status offpack_find_sites(const struct offpack_elf *elf, struct offpack_arena *arena,
+enum offpack_status offpack_find_sites(const struct offpack_elf *elf, bool deep, struct offpack_arena *arena,
 				       struct offpack_sites *sites, struct offpack_error *err)
 {
-	struct finder finder = {elf, arena, sites};
+	struct finder finder = {elf, deep, arena, sites};
 
 	*sites = (struct offpack_sites){0};
 	enum offpack_status status = find_sections(&finder, err);

@@ -23,8 +23,8 @@ struct offpack_sites {
 	struct offpack_elf_pointers pointers;	/* for reading descriptors */
 };
 
-/* After a failure the sites that were found still stand. */
-enum offpack_status offpack_find_sites(const struct offpack_elf *elf, struct offpack_arena *arena,
+/* After a failure the sites that were found still stand. `deep` adds the bytes of DPC++ images. */
+enum offpack_status offpack_find_sites(const struct offpack_elf *elf, bool deep, struct offpack_arena *arena,
 				       struct offpack_sites *sites, struct offpack_error *err);
 
 #endif
