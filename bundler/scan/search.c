@@ -6,6 +6,7 @@
 static bool may_start_magic(const uint8_t *bytes)
 {
 	static const uint8_t second_after[UINT8_MAX + 1] = {
+		[0x89] = 'O',  /* native */
 		['_'] = '_',   /* clang bundle */
 		['C'] = 'C',   /* compressed clang bundle */
 		[0x10] = 0xFF, /* OffloadBinary */
