@@ -97,6 +97,7 @@ static enum offpack_status remember(void *user, const struct offpack_found *foun
 		};
 		OFFPACK_TRY(
 			survey_within(offpack_payload_hash(&entry->payload, image.hash, err), found, i, err));
+		OFFPACK_TRY(survey_kernels(found, i, err));
 		OFFPACK_NEED(image.label && add_facts(reading, &image, entry), err);
 		OFFPACK_NEED(OFFPACK_PUSH(arena, reading->images, image), err);
 	}

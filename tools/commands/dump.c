@@ -22,6 +22,10 @@ static enum offpack_status show(void *user, const struct offpack_found *found, s
 	struct dump *dump = user;
 	if (dump->summarizes)
 		return dump_summary_add(&dump->summary, found, err);
+	struct offpack_error trouble = {0};
+	for (size_t i = 0; dump->view.kernels && i < found->contents->entries.count; i++)
+		if (survey_kernels(found, i, &trouble))
+			survey_trouble(&dump->survey, &trouble);
 	dump->view.path = dump->survey.file->path;
 	return (dump->json ? dump_json : dump_text)(&dump->view, found, err);
 }

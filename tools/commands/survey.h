@@ -42,4 +42,7 @@ enum offpack_status survey_result(const struct survey *survey, struct offpack_er
 enum offpack_status survey_within(enum offpack_status status, const struct offpack_found *found, size_t n,
 				  struct offpack_error *err);
 
+/* Gives the nth entry its kernel names from its payload, if the container lists none. */
+enum offpack_status survey_kernels(const struct offpack_found *found, size_t n, struct offpack_error *err);
+
 #endif
