@@ -84,6 +84,11 @@ class Dump(WithContainer):
             "SYCL/device requirements": {"aspects": {"bits": 64, "hex": "0600000005000000"}}})
         self.assertIn("SYCL/device requirements/aspects = [fp64, fp16]\n", self.offpack("dump", "p.ofp").stdout)
 
+    def test_a_formats_own_fields_need_verbose(self):
+        self.write("k.bundle", clang_bundle((b"hipv4-amdgcn-amd-amdhsa-gfx90a", b"code")))
+        self.assertNotIn("hipv4", self.offpack("dump", "k.bundle").stdout)
+        self.assertIn("ID hipv4-amdgcn-amd-amdhsa-gfx90a\n", self.offpack("dump", "--verbose", "k.bundle").stdout)
+
     def test_summary(self):
         self.assertEqual(self.offpack("dump", "--summary", "k.ofp", "k.ofp").stdout.splitlines(), [
             "TARGET         IMAGES    SIZE  STORED  SHARE",
@@ -175,6 +180,11 @@ class Diff(TestCase):
         self.bundle("old", "a --target sm_80 --kernel x --kernel y b --target sm_80")
         self.bundle("new", "--compress none b --target sm_80 a --target sm_80 --kernel y --kernel x")
         self.assertEqual(self.offpack("diff", "old", "new").stdout, "")
+
+    def test_format_does_not_count(self):
+        self.write("old", clang_bundle((b"host-x86_64-unknown-linux", b""), (b"hip-amdgcn-amd-amdhsa-gfx90a", self.read("a"))))
+        self.bundle("new", "a --target gfx90a --kind hip")
+        self.offpack("diff", "old", "new")
 
     def test_images_kernels_and_properties(self):
         self.bundle("old", "a --target spir64 --kind sycl --kernel _Z1fv --kernel same --set k=1 --set same=1 "

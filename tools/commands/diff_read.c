@@ -1,3 +1,4 @@
+#include "format/foreign/facts.h"
 #include "tools/cli/demangle.h"
 #include "tools/commands/describe.h"
 #include "tools/commands/diff.h"
@@ -71,6 +72,8 @@ static bool add_facts(struct reading *reading, struct diff_image *image, const s
 
 	for (size_t i = 0; i < entry->sets.count; i++) {
 		const struct offpack_set *set = &entry->sets.items[i];
+		if (offpack_is_fact_set(set->name))
+			continue;
 		for (size_t j = 0; j < set->pairs.count; j++)
 			if (!add_property(reading, image, set->name, &set->pairs.items[j]))
 				return false;
@@ -88,6 +91,8 @@ static enum offpack_status remember(void *user, const struct offpack_found *foun
 	OFFPACK_NEED(member || !found->member, err);
 	for (size_t i = 0; i < found->contents->entries.count; i++) {
 		const struct offpack_entry *entry = &found->contents->entries.items[i];
+		if (offpack_entry_is_host(entry) && !entry->payload.size)
+			continue; /* the placeholder of a clang bundle */
 		struct diff_image image = {
 			.index = found->first_index + i,
 			.member = member,

@@ -7,7 +7,7 @@
 #include "tools/commands/commands.h"
 #include "tools/commands/survey.h"
 
-enum { OPTION_JSON = 1, OPTION_KERNELS, OPTION_DEMANGLE, OPTION_SUMMARY, OPTION_DEEP };
+enum { OPTION_JSON = 1, OPTION_KERNELS, OPTION_DEMANGLE, OPTION_VERBOSE, OPTION_SUMMARY, OPTION_DEEP };
 
 struct dump {
 	struct survey survey;
@@ -46,7 +46,9 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 	const bool demangle = cli_has(cli, OPTION_DEMANGLE);
 	struct dump dump = {
 		.survey = {.cli = cli, .deep = cli_has(cli, OPTION_DEEP), .visit = show, .user = &dump},
-		.view = {.kernels = demangle || cli_has(cli, OPTION_KERNELS), .demangle = demangle},
+		.view = {.kernels = demangle || cli_has(cli, OPTION_KERNELS),
+			 .demangle = demangle,
+			 .verbose = cli_has(cli, OPTION_VERBOSE)},
 		.json = cli_has(cli, OPTION_JSON),
 		.summarizes = cli_has(cli, OPTION_SUMMARY),
 		.summary = {.arena = cli->arena},
@@ -64,7 +66,7 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 const struct cli_command cli_dump_command = {
 	.name = "dump",
 	.summary = "list the device images in any file",
-	.usage = "FILE... [--json] [--kernels] [--demangle] [--summary] [--deep]",
+	.usage = "FILE... [--json] [--kernels] [--demangle] [--summary] [OPTION]...",
 	.description = "Lists the containers and images in bare containers, objects, programs, shared\n"
 		       "libraries and archives, whatever their format. It checks their structure but\n"
 		       "not their hashes; 'offpack verify' does that.\n"
@@ -79,6 +81,8 @@ const struct cli_command cli_dump_command = {
 			{OPTION_JSON, 0, "json", NULL, "print one JSON object for each image"},
 			{OPTION_KERNELS, 'k', "kernels", NULL, "list kernels, reading the images if need be"},
 			{OPTION_DEMANGLE, 'C', "demangle", NULL, "list kernels by their C++ names"},
+			{OPTION_VERBOSE, 'v', "verbose", NULL,
+			 "also show entry IDs and the formats' own header fields"},
 			{OPTION_SUMMARY, 's', "summary", NULL,
 			 "show only the bytes for each target, over all files"},
 			{OPTION_DEEP, 0, "deep", NULL, SURVEY_DEEP_HELP},

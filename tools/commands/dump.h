@@ -9,6 +9,7 @@ struct dump_view {
 	const char *path;
 	bool kernels;
 	bool demangle;
+	bool verbose;
 };
 
 enum offpack_status dump_text(const struct dump_view *view, const struct offpack_found *found,

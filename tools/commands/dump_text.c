@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "format/foreign/facts.h"
 #include "tools/cli/demangle.h"
 #include "tools/cli/table.h"
 #include "tools/commands/describe.h"
@@ -90,8 +91,11 @@ enum offpack_status dump_text(const struct dump_view *view, const struct offpack
 	for (size_t i = 0; i < found->contents->entries.count; i++) {
 		const struct offpack_entry *entry = &found->contents->entries.items[i];
 		OFFPACK_TRY(add_row(&table, found->first_index + i, entry, err));
+		if (view->verbose && entry->id)
+			cli_table_note(&table, CLI_DIM, "ID %s", entry->id);
 		for (size_t j = 0; j < entry->sets.count; j++)
-			OFFPACK_TRY(add_properties(&table, &entry->sets.items[j], err));
+			if (view->verbose || !offpack_is_fact_set(entry->sets.items[j].name))
+				OFFPACK_TRY(add_properties(&table, &entry->sets.items[j], err));
 		if (view->kernels && !offpack_entry_is_host(entry))
 			OFFPACK_TRY(add_kernels(&table, entry, err));
 	}
