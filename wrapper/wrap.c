@@ -4,7 +4,7 @@
 #include "wrapper/runtime.h"
 
 static const struct offpack_runtime *const runtimes[] = {
-	&offpack_runtime_native, &offpack_runtime_openmp,
+	&offpack_runtime_native, &offpack_runtime_sycl, &offpack_runtime_openmp,
 	&offpack_runtime_cuda,	 &offpack_runtime_hip,
 };
 

@@ -5,5 +5,6 @@ const struct cli_command *const cli_commands[] = {
 	&cli_dump_command,
 	&cli_verify_command,
 	&cli_diff_command,
+	&cli_wrap_command,
 	NULL,
 };
