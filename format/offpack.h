@@ -72,7 +72,7 @@ struct offpack_limits {
 
 /* Storage for an open container. Its contents are private. Do not copy or move it while it is open. */
 struct offpack_container {
-	uint64_t opaque[32];
+	uint64_t opaque[48];
 };
 
 /*
@@ -178,7 +178,8 @@ enum offpack_verdict {
 	OFFPACK_VERDICT_UNMET = 4	  /* the device lacks an aspect or a size that it requires */
 };
 
-/* Hears about one candidate. `image` and `reason` last for the call only. Do not dlopen or dlclose here. */
+/* Hears about one candidate. `image` and `reason` last for the call only. Use no registry, dlopen or dlclose
+ * here. */
 typedef void offpack_explain_fn(void *user, const struct offpack_image *image, enum offpack_verdict verdict,
 				const char *reason);
 
@@ -237,7 +238,8 @@ OFFPACK_API void offpack_unload(struct offpack_bytes *bytes);
 /*
  * An object from `offpack wrap` registers its containers when its program or shared library is loaded, and
  * unregisters them when that is unloaded. Registering reads no byte of a container; the first search opens
- * it, with the default limits.
+ * it, with the default limits. One that cannot be opened does not hide the others: its error is reported
+ * when a search finds nothing.
  *
  * The shared library has one registry for the process. Copies of the static library share a registry only
  * where the dynamic linker binds them to one definition of these functions: a program linked with
@@ -252,10 +254,10 @@ OFFPACK_API enum offpack_status offpack_select_registered(const struct offpack_q
 							  struct offpack_image *image,
 							  struct offpack_error *error);
 
-/* Return 0 to go on. Do not dlopen or dlclose here. */
+/* Return 0 to go on. The registry is locked: do not search it, dlopen or dlclose here. */
 typedef int offpack_container_fn(void *user, const struct offpack_container *container);
 
-/* Visits the registered containers, oldest first. Like a search, it fails if one of them is damaged. */
+/* Visits the registered containers, oldest first. One that cannot be opened is skipped, then reported. */
 OFFPACK_API enum offpack_status offpack_visit_registered(offpack_container_fn *visit, void *user,
 							 struct offpack_error *error);
 

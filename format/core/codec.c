@@ -19,6 +19,11 @@ const char *offpack_codec_name(enum offpack_codec codec)
 	return codecs[codec]->name;
 }
 
+int32_t offpack_codec_max_level(enum offpack_codec codec)
+{
+	return codecs[codec]->max_level;
+}
+
 int32_t offpack_compression_level(struct offpack_compression compression)
 {
 	return compression.level ? compression.level : codecs[compression.codec]->default_level;

@@ -4,6 +4,7 @@
 
 #include "format/core/arena.h"
 
+/* The first three numbers are those of the native format. */
 enum offpack_codec {
 	OFFPACK_CODEC_NONE,
 	OFFPACK_CODEC_ZSTD, /* one frame that states its content size */
@@ -17,6 +18,8 @@ struct offpack_compression {
 };
 
 const char *offpack_codec_name(enum offpack_codec codec);
+
+int32_t offpack_codec_max_level(enum offpack_codec codec);
 
 /* The level, with 0 replaced by the codec's default. */
 int32_t offpack_compression_level(struct offpack_compression compression);

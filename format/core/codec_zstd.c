@@ -6,6 +6,9 @@
 /* The largest window that zstd allows on a 32-bit host, so that any host can decode what we write. */
 enum { MIN_WINDOW_LOG = 10, MAX_WINDOW_LOG = 30 };
 
+/* ZSTD_c_deterministicRefPrefix, which releases before 1.5.0 neither name nor accept. */
+#define DETERMINISTIC_PREFIX ((ZSTD_cParameter)1012)
+
 static enum offpack_status failure(size_t code, struct offpack_error *err)
 {
 	if (ZSTD_getErrorCode(code) == ZSTD_error_memory_allocation)
@@ -30,7 +33,8 @@ static size_t compress(ZSTD_CCtx *context, struct offpack_span plain, struct off
 	if (base.size) {
 		ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog,
 				       window_log_for((uint64_t)base.size + plain.size));
-		/* zstd would treat a base that happens to lie just before its input differently. */
+		/* Without this, the output changes when the base happens to lie just before the input. */
+		ZSTD_CCtx_setParameter(context, DETERMINISTIC_PREFIX, 1);
 		ZSTD_CCtx_refPrefix(context, base.data, base.size);
 	}
 	return ZSTD_compress2(context, out->data, out->capacity, plain.data, plain.size);

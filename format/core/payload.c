@@ -37,6 +37,8 @@ static enum offpack_status check_hash(const struct offpack_payload *payload, str
 		return OFFPACK_OK;
 	uint8_t hash[OFFPACK_HASH_SIZE];
 	hash_bytes(plain, file, hash);
+	if (payload->terminated && plain.data[plain.size] != 0)
+		return offpack_corrupt(err, 0, "the byte after the image is not zero; the file is damaged");
 	if (memcmp(hash, payload->hash, sizeof hash) != 0)
 		return offpack_corrupt(err, 0,
 				       "the image's bytes do not match their hash; the file is damaged");
@@ -142,4 +144,38 @@ enum offpack_status offpack_payload_hash(const struct offpack_payload *payload,
 		hash_bytes(offpack_span_of_bytes(&bytes), payload->file, hash);
 	offpack_unload(&bytes);
 	return OFFPACK_OK;
+}
+
+struct compare_sink {
+	struct offpack_sink sink;
+	struct offpack_span expected;
+	const struct offpack_file *file;
+	bool equal;
+};
+
+static enum offpack_status compare_piece(struct offpack_sink *sink, struct offpack_span bytes,
+					 struct offpack_error *err)
+{
+	(void)err;
+	struct compare_sink *comparer = (struct compare_sink *)sink;
+	comparer->equal &= offpack_span_starts_with(comparer->expected, bytes);
+	offpack_file_release(comparer->file, offpack_span_slice(comparer->expected, 0, bytes.size));
+	comparer->expected = offpack_span_from(comparer->expected, bytes.size);
+	return OFFPACK_OK;
+}
+
+enum offpack_status offpack_payloads_equal(const struct offpack_payload *a, const struct offpack_payload *b,
+					   bool *equal, struct offpack_error *err)
+{
+	*equal = false;
+	if (a->size != b->size)
+		return OFFPACK_OK;
+	struct offpack_bytes bytes;
+	OFFPACK_TRY(decode_and_check(a, a->file, &bytes, err));
+	struct compare_sink comparer = {
+		{.write = compare_piece}, offpack_span_of_bytes(&bytes), a->file, true};
+	const enum offpack_status status = offpack_payload_send(b, &comparer.sink, err);
+	offpack_unload(&bytes);
+	*equal = comparer.equal;
+	return status;
 }

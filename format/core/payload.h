@@ -24,6 +24,7 @@ struct offpack_payload {
 	struct offpack_stream *stream;	    /* if set, the bytes are at `stream_offset` in it, not `stored` */
 	uint64_t stream_offset;
 	bool is_terminated; /* `stored` decodes to one more byte, a zero: compressed PTX in a fatbin */
+	bool terminated;    /* a zero byte must follow `stored` */
 	bool has_hash;
 	uint8_t hash[OFFPACK_HASH_SIZE]; /* XXH3-128 of the plain bytes, big-endian */
 };
@@ -43,6 +44,10 @@ enum offpack_status offpack_payload_send(const struct offpack_payload *payload, 
 /* Computes the hash of the plain bytes, checking any that is stored. This is how to verify a payload. */
 enum offpack_status offpack_payload_hash(const struct offpack_payload *payload,
 					 uint8_t hash[OFFPACK_HASH_SIZE], struct offpack_error *err);
+
+/* Compares the plain bytes. */
+enum offpack_status offpack_payloads_equal(const struct offpack_payload *a, const struct offpack_payload *b,
+					   bool *equal, struct offpack_error *err);
 
 static inline struct offpack_span offpack_span_of_bytes(const struct offpack_bytes *bytes)
 {

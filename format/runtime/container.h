@@ -2,10 +2,28 @@
 #ifndef OFFPACK_RUNTIME_CONTAINER_H
 #define OFFPACK_RUNTIME_CONTAINER_H
 
-#include "format/model.h"
+#include "format/formats.h"
 #include "format/native/index.h"
 
-const struct offpack_index *offpack_container_index(const struct offpack_container *container);
+/* All zero when closed. */
+struct __attribute__((may_alias)) offpack_view {
+	struct offpack_index index;
+	struct offpack_source source;		 /* exactly the container */
+	struct offpack_span rest;		 /* what follows it */
+	const struct offpack_contents *contents; /* holds the payloads, unless the container is native */
+	struct offpack_limits limits;
+	struct offpack_arena arena;
+};
+
+static inline const struct offpack_view *offpack_view_of(const struct offpack_container *container)
+{
+	return (const struct offpack_view *)container;
+}
+
+static inline const struct offpack_index *offpack_container_index(const struct offpack_container *container)
+{
+	return &offpack_view_of(container)->index;
+}
 
 /* Opens a container over a model, which must outlive it. Close it with offpack_close(). */
 enum offpack_status offpack_open_contents(struct offpack_container *container,

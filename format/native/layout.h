@@ -1,0 +1,57 @@
+/* The native container's bytes. SPEC.md is the definition. */
+#ifndef OFFPACK_NATIVE_LAYOUT_H
+#define OFFPACK_NATIVE_LAYOUT_H
+
+#define NATIVE_MAGIC "\x89OFPK\r\n\x1a"
+
+enum { NATIVE_MAGIC_SIZE = 8, NATIVE_VERSION = 1, NATIVE_HEADER_SIZE = 64, NATIVE_ALIGNMENT = 64 };
+
+enum native_header_field {
+	HEADER_VERSION = 8,
+	HEADER_REQUIRED_FEATURES = 12,
+	HEADER_OPTIONAL_FEATURES = 16,
+	HEADER_CODEC = 20,
+	HEADER_LEVEL = 21,
+	HEADER_TOTAL_SIZE = 24,
+	HEADER_INDEX_SIZE = 32,
+	HEADER_INDEX_CHECKSUM = 40,
+	HEADER_CHECKSUM = 56
+};
+
+enum native_table { IMAGES, SETS, PROPERTIES, KERNELS, SLOTS, NUMBERS, HEAP, NATIVE_TABLE_COUNT };
+
+/* A range is a 32-bit first record and a 32-bit count. A blob is a 32-bit offset into the heap. */
+enum { DIRECTORY_TABLE_COUNT = 0, DIRECTORY_UNLISTED = 4, DIRECTORY_TABLES = 12, DIRECTORY_ROW_SIZE = 12 };
+
+enum native_image_field {
+	IMAGE_OFFSET = 0,
+	IMAGE_STORED_SIZE = 8,
+	IMAGE_SIZE = 16,
+	IMAGE_HASH = 24,
+	IMAGE_CODEC = 40,
+	IMAGE_BASE = 44,
+	IMAGE_FLAGS = 48,
+	IMAGE_KIND = 52,
+	IMAGE_TYPE = 56,
+	IMAGE_TARGET = 60,
+	IMAGE_TRIPLE = 64,
+	IMAGE_KERNELS = 68,
+	IMAGE_ASPECTS = 76,
+	IMAGE_SETS = 84,
+	IMAGE_SUB_GROUP_SIZE = 92,
+	IMAGE_WORK_GROUP_SIZE = 96,
+	IMAGE_RECORD_SIZE = 120
+};
+
+enum { IMAGE_LISTS_KERNELS = 1, IMAGE_REQUIREMENTS_STATED = 2 };
+
+enum { SET_NAME = 0, SET_PROPERTIES = 4, SET_RECORD_SIZE = 12 };
+enum { PROPERTY_KEY = 0, PROPERTY_TYPE = 4, PROPERTY_VALUE = 8, PROPERTY_RECORD_SIZE = 12 };
+enum { KERNEL_NAME = 0, KERNEL_IMAGES = 4, KERNEL_RECORD_SIZE = 12 };
+
+#define NATIVE_RECORD_SIZES                                                                           \
+	{                                                                                             \
+		IMAGE_RECORD_SIZE, SET_RECORD_SIZE, PROPERTY_RECORD_SIZE, KERNEL_RECORD_SIZE, 4, 4, 1 \
+	}
+
+#endif
