@@ -5,16 +5,12 @@
 #include "format/foreign/clang_bundle.h"
 #include "format/foreign/fatbin.h"
 #include "format/foreign/syclbin.h"
+#include "format/native/native.h"
 #include "format/target/suggest.h"
 
 static const struct offpack_format *const formats[] = {
-	&offpack_clang_format,
-	&offpack_ccob_format,
-	&offpack_clang_text_format,
-	&offpack_llvm_format,
-	&offpack_fatbin_format,
-	&offpack_syclbin_format,
-	NULL,
+	&offpack_native_format, &offpack_clang_format,	&offpack_ccob_format,	 &offpack_clang_text_format,
+	&offpack_llvm_format,	&offpack_fatbin_format, &offpack_syclbin_format, NULL,
 };
 
 const struct offpack_format *offpack_format_of(struct offpack_span in)

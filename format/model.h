@@ -16,6 +16,11 @@ struct offpack_pair {
 	struct offpack_span value;
 };
 
+static inline bool offpack_pair_is_well_sized(uint32_t type, size_t size)
+{
+	return (type != OFFPACK_PROPERTY_UINT32 || size == 4) && (type != OFFPACK_PROPERTY_BITS || size >= 8);
+}
+
 struct offpack_set {
 	const char *name;
 	OFFPACK_LIST(struct offpack_pair) pairs; /* in file order; may be empty */

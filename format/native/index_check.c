@@ -89,10 +89,8 @@ static void check_property(struct checker *checker, const uint8_t *record)
 		return;
 	const size_t size = offpack_index_blob(checker->index, record + PROPERTY_VALUE).size;
 	const uint32_t type = offpack_index_u32(record + PROPERTY_TYPE);
-	require(checker,
-		(type != OFFPACK_PROPERTY_UINT32 || size == 4) &&
-			(type != OFFPACK_PROPERTY_BITS || size >= 8),
-		record + PROPERTY_VALUE, "a property's size does not suit its type");
+	require(checker, offpack_pair_is_well_sized(type, size), record + PROPERTY_VALUE,
+		"a property's size does not suit its type");
 }
 
 static void check_kernel(struct checker *checker, const uint8_t *record)

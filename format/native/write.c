@@ -57,12 +57,15 @@ enum offpack_status offpack_native_write(const struct offpack_contents *contents
 		return offpack_fail(err, OFFPACK_INVALID,
 				    "the native format has no version %" PRIu32 ", only %d", options->version,
 				    NATIVE_VERSION);
+	struct offpack_write_options chosen = *options;
+	if (options->keep_compression)
+		chosen.compression = contents->compression;
 	struct offpack_new_index index;
 	const struct offpack_packed *packed = NULL;
 	uint8_t *header = OFFPACK_NEW_ARRAY(out->arena, uint8_t, NATIVE_HEADER_SIZE);
 	OFFPACK_NEED(header, err);
 	OFFPACK_TRY(offpack_build_index(contents, out->arena, &index, err));
-	OFFPACK_TRY(offpack_pack_images(contents, options, out->arena, &packed, err));
+	OFFPACK_TRY(offpack_pack_images(contents, &chosen, out->arena, &packed, err));
 
 	/* The rope borrows the header and the index, so they can be completed once the payloads have places.
 	 */
@@ -72,14 +75,14 @@ enum offpack_status offpack_native_write(const struct offpack_contents *contents
 	for (size_t i = 0; i < contents->entries.count; i++) {
 		uint8_t *record = index.images + i * IMAGE_RECORD_SIZE;
 		if (packed[i].first_equal == i)
-			place_image(&contents->entries.items[i], &packed[i], options->compression.codec,
-				    &body, record);
+			place_image(&contents->entries.items[i], &packed[i], chosen.compression.codec, &body,
+				    record);
 		else
 			memcpy(record, index.images + (size_t)packed[i].first_equal * IMAGE_RECORD_SIZE,
 			       IMAGE_FLAGS);
 	}
 	offpack_rope_align(&body, NATIVE_ALIGNMENT);
-	fill_header(header, options->compression, index.bytes, body.size);
+	fill_header(header, chosen.compression, index.bytes, body.size);
 	offpack_rope_append(out, &body);
 	return OFFPACK_OK;
 }

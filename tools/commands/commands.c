@@ -1,6 +1,8 @@
 #include "tools/commands/commands.h"
 
+/* clang-format off */
 const struct cli_command *const cli_commands[] = {
+	&cli_bundle_command,
 	&cli_unbundle_command,
 	&cli_dump_command,
 	&cli_verify_command,
@@ -9,3 +11,4 @@ const struct cli_command *const cli_commands[] = {
 	&cli_wrap_command,
 	NULL,
 };
+/* clang-format on */

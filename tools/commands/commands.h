@@ -7,6 +7,7 @@
 /* In the order of the help. Ends with NULL. */
 extern const struct cli_command *const cli_commands[];
 
+extern const struct cli_command cli_bundle_command;
 extern const struct cli_command cli_unbundle_command;
 extern const struct cli_command cli_dump_command;
 extern const struct cli_command cli_verify_command;
