@@ -5,6 +5,7 @@ const struct cli_command *const cli_commands[] = {
 	&cli_bundle_command,
 	&cli_unbundle_command,
 	&cli_dump_command,
+	&cli_select_command,
 	&cli_verify_command,
 	&cli_convert_command,
 	&cli_diff_command,

@@ -10,6 +10,7 @@ extern const struct cli_command *const cli_commands[];
 extern const struct cli_command cli_bundle_command;
 extern const struct cli_command cli_unbundle_command;
 extern const struct cli_command cli_dump_command;
+extern const struct cli_command cli_select_command;
 extern const struct cli_command cli_verify_command;
 extern const struct cli_command cli_convert_command;
 extern const struct cli_command cli_diff_command;
