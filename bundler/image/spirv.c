@@ -11,6 +11,10 @@ enum {
 	OP_ENTRY_POINT = 15,
 	OP_CAPABILITY = 17
 };
+enum { OP_TYPE_FLOAT = 22, OP_TYPE_VECTOR = 23, OP_CONSTANT = 43, OP_FUNCTION_PARAMETER = 55, OP_LOAD = 61 };
+enum { OP_CONVERT_S_TO_F = 111, OP_CONVERT_U_TO_F = 112, OP_F_CONVERT = 115, OP_BITCAST = 124 };
+enum { CAPABILITY_FLOAT16_BUFFER = 8, CAPABILITY_FLOAT16 = 9 };
+enum { MAX_HALF_TYPES = 8 /* the scalar and its vectors */, RELEASE_STEP_WORDS = 1 << 18 };
 enum { ADDRESSING_PHYSICAL32 = 1, ADDRESSING_PHYSICAL64 = 2 };
 
 /* DPC++'s CPU device runs sampler kernels but does not report SYCL 2020's `image`. */
@@ -20,7 +24,7 @@ static const struct {
 	uint32_t capability;
 	const char *aspect;
 } aspects[] = {
-	{9 /* Float16 */, "fp16"},
+	{CAPABILITY_FLOAT16, "fp16"},
 	{10 /* Float64 */, "fp64"},
 	{12 /* Int64Atomics */, "atomic64"},
 	{13 /* ImageBasic */, IMAGE_ASPECT},
@@ -72,6 +76,46 @@ static const char *target_of(uint32_t addressing)
 	return addressing == ADDRESSING_PHYSICAL32 ? "spir" : NULL;
 }
 
+static bool makes_a_value(uint32_t opcode)
+{
+	return opcode == OP_CONSTANT || opcode == OP_FUNCTION_PARAMETER || opcode == OP_LOAD ||
+	       opcode == OP_CONVERT_S_TO_F || opcode == OP_CONVERT_U_TO_F || opcode == OP_F_CONVERT ||
+	       opcode == OP_BITCAST;
+}
+
+static bool is_among(const uint32_t *ids, size_t count, uint32_t id)
+{
+	while (count && ids[count - 1] != id)
+		count--;
+	return count > 0;
+}
+
+/*
+ * Float16Buffer promises that halves are only pointed at, which needs no fp16. But icpx declares no more
+ * than that for arithmetic on halves too, so look for a value of that type.
+ */
+static bool has_half_values(struct words module, const struct offpack_file *file)
+{
+	uint32_t types[MAX_HALF_TYPES];
+	size_t type_count = 0;
+	const size_t end = module.bytes.size / WORD;
+	for (size_t at = HEADER_WORDS, count = 1; count && at + 2 < end; at += count) {
+		const uint32_t opcode = (uint16_t)word_at(module, at);
+		count = word_at(module, at) >> 16;
+		if (makes_a_value(opcode) && is_among(types, type_count, word_at(module, at + 1)))
+			return true;
+		/* A fourth word makes it another encoding, such as bfloat16. */
+		const bool is_half = opcode == OP_TYPE_FLOAT && count == 3 && word_at(module, at + 2) == 16;
+		if (type_count < MAX_HALF_TYPES &&
+		    (is_half ||
+		     (opcode == OP_TYPE_VECTOR && is_among(types, type_count, word_at(module, at + 2)))))
+			types[type_count++] = word_at(module, at + 1);
+		if (at / RELEASE_STEP_WORDS != (at + count) / RELEASE_STEP_WORDS)
+			offpack_file_release(file, offpack_span_slice(module.bytes, 0, at * WORD));
+	}
+	return false;
+}
+
 static bool opens_module(uint32_t opcode)
 {
 	return opcode == OP_CAPABILITY || opcode == OP_EXTENSION || opcode == OP_EXT_INST_IMPORT ||
@@ -83,6 +127,7 @@ enum offpack_status offpack_read_spirv_facts(struct offpack_facts *facts, struct
 	const struct words module = {facts->bytes, offpack_read_le(facts->bytes.data, WORD) != MAGIC};
 	const size_t end = facts->bytes.size / WORD;
 	size_t count = 0;
+	bool points_at_halves = false;
 	for (size_t at = HEADER_WORDS; at < end && opens_module((uint16_t)word_at(module, at)); at += count) {
 		const uint32_t opcode = (uint16_t)word_at(module, at);
 		count = word_at(module, at) >> 16;
@@ -91,6 +136,8 @@ enum offpack_status offpack_read_spirv_facts(struct offpack_facts *facts, struct
 					       "the SPIR-V instruction at byte %zu is cut short", at * WORD);
 		const struct words instruction = {offpack_span_slice(facts->bytes, at * WORD, count * WORD),
 						  module.swapped};
+		points_at_halves |=
+			opcode == OP_CAPABILITY && word_at(instruction, 1) == CAPABILITY_FLOAT16_BUFFER;
 		if (opcode == OP_CAPABILITY)
 			OFFPACK_TRY(read_capability(facts, word_at(instruction, 1), err));
 		if (opcode == OP_ENTRY_POINT)
@@ -100,5 +147,7 @@ enum offpack_status offpack_read_spirv_facts(struct offpack_facts *facts, struct
 			facts->lists_kernels = true;
 		}
 	}
+	if (points_at_halves && has_half_values(module, facts->file))
+		return read_capability(facts, CAPABILITY_FLOAT16, err);
 	return OFFPACK_OK;
 }

@@ -9,8 +9,8 @@
 struct offpack_architecture {
 	const char *name;   /* the first field of a triple */
 	const char *normal; /* the spelling that stands for it */
-	enum offpack_family family;
 	const char *triple; /* the usual one */
+	enum offpack_family family;
 	uint8_t bits;
 	bool big_endian;
 	uint16_t elf_machine; /* of a CPU */

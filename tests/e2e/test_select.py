@@ -16,7 +16,7 @@ PTX = """// .entry commented_out
 { ret; }
 /* .entry hidden() {} */ .entry $second{ ret; }
 """
-FLOAT16, FLOAT64, INT64_ATOMICS, IMAGE_BASIC = 9, 10, 12, 13
+FLOAT16_BUFFER, FLOAT16, FLOAT64, INT64_ATOMICS, IMAGE_BASIC = 8, 9, 10, 12, 13
 
 
 def spirv(kernel, *capabilities, order="<"):
@@ -178,6 +178,11 @@ class Inference(harness.TestCase):
         for order in "<>":
             self.assertEqual(self.inferred(spirv("blur", FLOAT16, FLOAT64, INT64_ATOMICS, IMAGE_BASIC, order=order)),
                              ("spirv", "spir64", ["blur"], ["fp16", "fp64", "atomic64", "ext_intel_legacy_image"]))
+
+    def test_halves_need_fp16_only_as_values(self):
+        half_type = spirv("k", FLOAT16_BUFFER) + struct.pack("<3I", 3 << 16 | 22, 7, 16)
+        self.assertEqual(self.inferred(half_type)[3], [])
+        self.assertEqual(self.inferred(half_type + struct.pack("<4I", 4 << 16 | 61, 7, 8, 9))[3], ["fp16"])
 
     def test_stated_requirements_are_final(self):
         self.write("none.prop", "[SYCL/device requirements]\naspects=2|AAAAAAAAAAA\n")

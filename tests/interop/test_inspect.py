@@ -75,8 +75,9 @@ class Amd(InspectCase):
 
 class Sycl(InspectCase):
     def test_aspects_of_spirv_from_icpx(self):
+        (self.dir / "spv").mkdir()
         self.sh(peers.dpcpp(), "-fsycl", "-O1", "-w", "-fPIC", "-shared", "-fsycl-device-code-split=per_kernel",
-                "-fsycl-dump-device-code=spv", SOURCES / "aspects.cpp", "-o", "lib.so", env=peers.dpcpp_environment())
+                f"-fsycl-dump-device-code={self.dir}/spv", SOURCES / "aspects.cpp", "-o", "lib.so", env=peers.dpcpp_environment())
         images = self.inferred(*sorted((self.dir / "spv").glob("*.spv")))
         self.assertEqual({image["kernels"][0]: image["requires"] for image in images}, {
             "_ZTS6floats": [], "_ZTS7doubles": ["fp64"], "_ZTS6halves": ["fp16"], "_ZTS12wide_atomics": ["atomic64"],
