@@ -134,6 +134,9 @@ class Manifest(WithImages):
     def test_other_formats(self):
         self.write("k.ptx", ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry scale()\n{\nret;\n}\n")
         for words in ("clang a --target gfx90a --kind hip", "clang --compress zstd a --target gfx90a --kind hip",
+                      "clang --compress zlib --format-version 3 --host host a --target gfx90a --kind hip",
+                      "llvm --format-version 2 a --target gfx90a --kind hip b --target sm_80 --kind openmp",
+                      "llvm --hip-kind 3 a --target gfx90a --kind hip",
                       "llvm a --target gfx90a --kind openmp --set k=v", "cuda k.ptx", "cuda --compress zstd k.ptx"):
             with self.subTest(words):
                 self.offpack("bundle", "-o", "k.bin", "--format", *words.split())

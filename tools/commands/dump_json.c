@@ -86,7 +86,9 @@ static enum offpack_status write_entry(const struct dump_view *view, const struc
 	const struct offpack_entry *entry = &found->contents->entries.items[n];
 	const char *triple = NULL;
 	const char *processor = NULL;
-	OFFPACK_TRY(offpack_entry_triple(entry, found->arena, &triple, &processor, err));
+	const enum offpack_status parsed =
+		offpack_entry_triple(entry, found->arena, &triple, &processor, NULL);
+	OFFPACK_NEED(parsed != OFFPACK_NO_MEMORY, err);
 	offpack_names demangled = {0};
 	for (size_t i = 0; view->demangle && i < entry->kernels.count; i++) {
 		const char *name = cli_demangle(entry->kernels.items[i], found->arena);
@@ -99,7 +101,7 @@ static enum offpack_status write_entry(const struct dump_view *view, const struc
 	cli_json_string(&json, "kind", entry->kind);
 	cli_json_string(&json, "type", entry->type);
 	cli_json_string(&json, "target", entry->target);
-	cli_json_string(&json, "triple", triple);
+	cli_json_string(&json, "triple", parsed == OFFPACK_OK ? triple : entry->triple);
 	cli_json_string(&json, "id", entry->id);
 	write_storage(&json, &entry->payload);
 	write_requirements(&json, &entry->requirements);

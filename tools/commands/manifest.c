@@ -106,12 +106,28 @@ static void add_entry(struct offpack_rope *out, const struct offpack_entry *entr
 		add_set(out, &entry->sets.items[i]);
 }
 
-static void add_compression(struct offpack_rope *out, struct offpack_compression compression)
+/* Only the native format records what was asked for. For the others, the images tell. */
+static void add_compression(struct offpack_rope *out, const struct offpack_contents *contents)
 {
+	struct offpack_compression compression = contents->compression;
+	for (size_t i = 0; i < contents->entries.count && compression.codec == OFFPACK_CODEC_NONE; i++)
+		compression.codec = contents->entries.items[i].payload.codec;
+	if (compression.codec == OFFPACK_CODEC_LZ4) /* which is only read */
+		compression.codec = OFFPACK_CODEC_ZSTD;
+
 	offpack_rope_printf(out, "--compress=%s", offpack_codec_name(compression.codec));
 	if (compression.level)
 		offpack_rope_printf(out, ":%" PRId32, compression.level);
 	offpack_rope_text(out, "\n");
+}
+
+/* Section-style fat objects and their kin come back as plain containers. */
+static bool can_embed(const struct offpack_contents *contents)
+{
+	for (size_t i = 0; i < contents->entries.count; i++)
+		if (offpack_entry_is_host(&contents->entries.items[i]))
+			return false;
+	return strcmp(contents->format, "native") == 0 || strcmp(contents->format, "llvm") == 0;
 }
 
 void manifest_write(struct offpack_rope *out, const struct offpack_contents *contents,
@@ -125,9 +141,12 @@ void manifest_write(struct offpack_rope *out, const struct offpack_contents *con
 			reporter,
 			"bundle does not write the %s format, so the manifest describes a native container",
 			contents->format);
-	add_compression(out, contents->compression);
+	if (format && contents->version &&
+	    (strcmp(format->name, "clang") == 0 || strcmp(format->name, "llvm") == 0))
+		offpack_rope_printf(out, "--format-version=%" PRIu32 "\n", contents->version);
+	add_compression(out, contents);
 	offpack_rope_text(out, "--no-infer\n");
-	if (fat_host) {
+	if (fat_host && format && can_embed(contents)) {
 		offpack_rope_text(out, "--embed\n");
 		add_option(out, "host", fat_host);
 	}
