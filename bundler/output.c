@@ -44,7 +44,7 @@ static enum offpack_status write_all(struct offpack_output *output, struct offpa
 	return output->write_errno ? offpack_fail_errno(err, "write", output->name) : OFFPACK_OK;
 }
 
-static enum offpack_status flush(struct offpack_output *output, struct offpack_error *err)
+enum offpack_status offpack_output_flush(struct offpack_output *output, struct offpack_error *err)
 {
 	OFFPACK_TRY(write_all(output, offpack_span_of(output->buffer, output->buffered), err));
 	output->buffered = 0;
@@ -56,7 +56,7 @@ static enum offpack_status write_buffered(struct offpack_sink *sink, struct offp
 {
 	struct offpack_output *output = (struct offpack_output *)sink;
 	if (bytes.size > BUFFER_SIZE - output->buffered)
-		OFFPACK_TRY(flush(output, err));
+		OFFPACK_TRY(offpack_output_flush(output, err));
 	if (bytes.size >= BUFFER_SIZE)
 		return write_all(output, bytes, err);
 	if (bytes.size)
@@ -77,7 +77,7 @@ static size_t copy_from_file(struct offpack_sink *sink, const struct offpack_fil
 	size_t copied = 0;
 	off_t offset = bytes.data - file->bytes.data;
 	bool going = fstat(fd, &status) == 0 && same_file(&status, &file->status) &&
-		     flush(output, NULL) == OFFPACK_OK;
+		     offpack_output_flush(output, NULL) == OFFPACK_OK;
 	while (going && copied < bytes.size) {
 		const ssize_t step = copy_file_range(fd, &offset, output->fd, NULL, bytes.size - copied, 0);
 		going = step > 0;
@@ -205,7 +205,7 @@ enum offpack_status offpack_output_read_back(struct offpack_output *output, stru
 	if (!output->path)
 		return offpack_fail(err, OFFPACK_UNSUPPORTED,
 				    "%s is not a regular file, so it cannot be read back", output->name);
-	OFFPACK_TRY(flush(output, err));
+	OFFPACK_TRY(offpack_output_flush(output, err));
 	if (lseek(output->fd, 0, SEEK_SET) != 0)
 		return offpack_fail_errno(err, "read back", output->name);
 	OFFPACK_TRY(offpack_file_from_fd(output->fd, output->name, arena, file, err));
@@ -246,7 +246,7 @@ static bool take_place(struct offpack_output *output)
 
 enum offpack_status offpack_output_commit(struct offpack_output *output, struct offpack_error *err)
 {
-	OFFPACK_TRY(flush(output, err));
+	OFFPACK_TRY(offpack_output_flush(output, err));
 	const bool done = !output->path ? close_file(output)
 					: (!output->sync_first || fsync(output->fd) == 0) &&
 						  (output->has_name || give_name(output)) &&

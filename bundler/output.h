@@ -27,6 +27,9 @@ struct offpack_sink *offpack_output_sink(struct offpack_output *output);
 enum offpack_status offpack_output_read_back(struct offpack_output *output, struct offpack_arena *arena,
 					     const struct offpack_file **file, struct offpack_error *err);
 
+/* Lets a caller with several outputs learn of a full disk before it commits any of them. */
+enum offpack_status offpack_output_flush(struct offpack_output *output, struct offpack_error *err);
+
 enum offpack_status offpack_output_commit(struct offpack_output *output, struct offpack_error *err);
 
 /* Opens, sends the rope, and commits. */
