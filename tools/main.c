@@ -7,6 +7,7 @@
 #include "tools/cli/report.h"
 #include "tools/cli/response_file.h"
 #include "tools/commands/commands.h"
+#include "tools/personalities/personalities.h"
 
 enum { EXIT_NO = 1, EXIT_TROUBLE = 2 };
 
@@ -88,6 +89,10 @@ int main(int argc, char **argv)
 {
 	/* A write past the file size limit then fails like any other, and its file is cleaned up. */
 	signal(SIGXFSZ, SIG_IGN);
+
+	int exit_code = 0;
+	if (cli_run_personality(argc, argv, &exit_code))
+		return exit_code;
 
 	struct offpack_arena arena = {0};
 	struct cli cli = {.arena = &arena, .reporter = cli_reporter()};

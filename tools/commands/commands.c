@@ -10,6 +10,7 @@ const struct cli_command *const cli_commands[] = {
 	&cli_convert_command,
 	&cli_diff_command,
 	&cli_wrap_command,
+	&cli_driver_dir_command,
 	NULL,
 };
 /* clang-format on */

@@ -15,5 +15,6 @@ extern const struct cli_command cli_verify_command;
 extern const struct cli_command cli_convert_command;
 extern const struct cli_command cli_diff_command;
 extern const struct cli_command cli_wrap_command;
+extern const struct cli_command cli_driver_dir_command;
 
 #endif
