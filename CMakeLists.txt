@@ -19,7 +19,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-include_directories(${PROJECT_SOURCE_DIR})
+configure_file(format/offpack.h include/offpack.h COPYONLY)
+configure_file(wrapper/offpack-toolchain.h include/offpack-toolchain.h COPYONLY)
+
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 OFFPACK_VERSION="${PROJECT_VERSION}")
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wconversion;-Wshadow;-Wvla;-Wstrict-prototypes;-Wmissing-prototypes>")
 if(OFFPACK_WERROR)
@@ -31,9 +34,33 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(OFFPACK_CODECS REQUIRED IMPORTED_TARGET libzstd>=1.4.8 zlib liblz4 libxxhash>=0.8 libmd)
 pkg_check_modules(OFFPACK_ELF REQUIRED IMPORTED_TARGET libelf)
 
+# Makes NAME_shared, which exports what `map` lists, and NAME_static, from the objects NAME_objects.
+# Their users know them as offpack::PUBLIC_NAME and offpack::PUBLIC_NAME_static.
+function(offpack_add_libraries name public_name file_name map)
+  target_compile_options(${name}_objects PRIVATE -ffunction-sections -fdata-sections)
+  add_library(${name}_shared SHARED $<TARGET_OBJECTS:${name}_objects>)
+  add_library(${name}_static STATIC $<TARGET_OBJECTS:${name}_objects>)
+  add_library(offpack::${public_name} ALIAS ${name}_shared)
+  add_library(offpack::${public_name}_static ALIAS ${name}_static)
+  set_target_properties(${name}_shared ${name}_static PROPERTIES OUTPUT_NAME ${file_name}
+    INTERFACE_INCLUDE_DIRECTORIES $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+  set_target_properties(${name}_static PROPERTIES EXPORT_NAME ${public_name}_static)
+  set_target_properties(${name}_shared PROPERTIES EXPORT_NAME ${public_name}
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${map})
+  target_link_options(${name}_shared PRIVATE LINKER:--version-script=${map} LINKER:--gc-sections)
+endfunction()
+
+# An installed library names what it needs by file name, so that its users need no pkg-config.
+foreach(group CODECS ELF)
+  list(TRANSFORM OFFPACK_${group}_LIBRARIES REPLACE ".+" "$<INSTALL_INTERFACE:\\0>" OUTPUT_VARIABLE installed)
+  set(OFFPACK_${group} $<BUILD_INTERFACE:PkgConfig::OFFPACK_${group}> ${installed})
+endforeach()
+
 add_subdirectory(format)
 add_subdirectory(bundler)
 add_subdirectory(tools)
+include(tools/packaging/offpack-add-images.cmake)
+include(tools/packaging/install.cmake)
 
 if(OFFPACK_BUILD_TESTS)
   enable_testing()

@@ -1,5 +1,19 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_executable(offpack ${sources})
-target_link_libraries(offpack PRIVATE offpack_toolchain_static PkgConfig::OFFPACK_ELF PkgConfig::OFFPACK_CODECS ${CMAKE_DL_LIBS})
-install(TARGETS offpack)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.c commands/*.c personalities/*.c)
+add_library(offpack_commands OBJECT ${sources})
+target_link_libraries(offpack_commands PUBLIC offpack_toolchain_static ${OFFPACK_ELF} ${OFFPACK_CODECS} ${CMAKE_DL_LIBS})
+
+add_executable(offpack main.c)
+add_executable(offpack::program ALIAS offpack)
+set_target_properties(offpack PROPERTIES EXPORT_NAME program)
+target_link_libraries(offpack PRIVATE offpack_commands)
 include(personalities/links.cmake)
+
+# The man pages, docs/commands.md and the completion script are committed, so a cross build runs nothing that
+# it builds. The target `reference` rewrites them, and a test fails when they are out of date.
+if(OFFPACK_BUILD_TESTS)
+  file(GLOB sources CONFIGURE_DEPENDS packaging/*.c)
+  add_executable(offpack-reference ${sources})
+  set_target_properties(offpack-reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(offpack-reference PRIVATE offpack_commands)
+  add_custom_target(reference COMMAND offpack-reference ${PROJECT_SOURCE_DIR} VERBATIM)
+endif()

@@ -76,7 +76,7 @@ void offpack_error_locate(struct offpack_error *err, const char *where, ...)
 
 void offpack_warn(const struct offpack_reporter *reporter, const char *format, ...)
 {
-	if (!reporter)
+	if (!reporter || !reporter->warn)
 		return;
 	struct offpack_error warning = {0};
 	va_list arguments;

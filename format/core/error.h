@@ -52,7 +52,7 @@ OFFPACK_PRINTF(2, 3) void offpack_error_locate(struct offpack_error *err, const 
 
 /* How the libraries, which never print, tell the user something that is no failure. */
 struct offpack_reporter {
-	void (*warn)(void *user, const char *text);
+	void (*warn)(void *user, const char *text);		     /* may be NULL */
 	void (*progress)(void *user, uint64_t done, uint64_t total); /* may be NULL; one thread at a time */
 	void *user;
 };

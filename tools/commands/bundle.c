@@ -1,7 +1,6 @@
 #include "tools/commands/bundle.h"
 
-#include "bundler/embed.h"
-#include "bundler/inspect.h"
+#include "bundler/compose.h"
 #include "tools/cli/write_options.h"
 #include "tools/commands/commands.h"
 
@@ -41,25 +40,6 @@ static enum offpack_status check_usage(const struct cli *cli, struct offpack_err
 	return OFFPACK_OK;
 }
 
-static enum offpack_status infer(const struct bundle *bundle, const struct offpack_file *file,
-				 struct offpack_entry *entry, struct offpack_error *err)
-{
-	const struct cli *cli = bundle->cli;
-	struct offpack_entry inspected = *entry;
-	OFFPACK_TRY(offpack_inspect(&inspected, true, cli->arena, err));
-	if (offpack_entry_is_host(entry)) {
-		entry->type = inspected.type;
-		entry->target = inspected.target;
-		return OFFPACK_OK;
-	}
-	*entry = inspected;
-	if (strcmp(entry->target, "unknown") == 0)
-		offpack_warn(&cli->reporter,
-			     "%s does not say what it runs on, so no device will get it; add --target",
-			     file->path);
-	return OFFPACK_OK;
-}
-
 /* `first` is the argument that names the file. Its options run up to the next file. */
 static enum offpack_status add_entry(struct bundle *bundle, size_t first, struct offpack_error *err)
 {
@@ -82,7 +62,7 @@ static enum offpack_status add_entry(struct bundle *bundle, size_t first, struct
 		offpack_within(bundle_describe(cli, arguments, count, entry, err), err, "%s", file->path));
 	if (is_host)
 		entry->kind = "host";
-	return bundle->infers ? offpack_within(infer(bundle, file, entry, err), err, "%s", file->path)
+	return bundle->infers ? offpack_infer(entry, file->path, &cli->reporter, cli->arena, err)
 			      : OFFPACK_OK;
 }
 
@@ -105,14 +85,10 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 	OFFPACK_TRY(add_entries(&bundle, BUNDLE_HOST, err));
 	OFFPACK_TRY(add_entries(&bundle, CLI_OPERAND, err));
 
-	struct offpack_rope container = {.arena = cli->arena};
-	struct offpack_rope fat_object = {.arena = cli->arena};
-	OFFPACK_TRY(format->write(&bundle.contents, &options, &container, err));
-	if (bundle.host)
-		OFFPACK_TRY(offpack_embed(bundle.host, format->name, &container, &fat_object, err));
+	struct offpack_rope result = {.arena = cli->arena};
+	OFFPACK_TRY(offpack_compose(&bundle.contents, format, &options, bundle.host, &result, err));
 	const struct offpack_output_options output = cli_output_options(cli);
-	return offpack_write_file(cli_value(cli, BUNDLE_OUTPUT), bundle.host ? &fat_object : &container,
-				  &output, err);
+	return offpack_write_file(cli_value(cli, BUNDLE_OUTPUT), &result, &output, err);
 }
 
 static const struct cli_option options[] = {

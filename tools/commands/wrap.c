@@ -6,6 +6,7 @@
 #include "format/target/entry_target.h"
 #include "format/target/target.h"
 #include "tools/commands/commands.h"
+#include "wrapper/gather.h"
 #include "wrapper/hip_rdc.h"
 #include "wrapper/sycl_files.h"
 #include "wrapper/wrap.h"
@@ -69,7 +70,7 @@ struct wrap {
 	struct offpack_compression compression;
 	struct offpack_hip_rdc rdc;
 	OFFPACK_LIST(struct input) inputs;
-	OFFPACK_LIST(struct offpack_contents) containers;
+	offpack_containers containers;
 	struct offpack_contents loose; /* the bare images and the rows of tables */
 };
 
@@ -152,36 +153,6 @@ static enum offpack_status open_inputs(struct wrap *wrap, struct offpack_error *
 	return OFFPACK_OK;
 }
 
-/* Only two runtimes look kernels up by name in what we write, so only for them are payloads read. */
-static bool needs_kernel_names(const struct wrap *wrap, const struct offpack_contents *contents)
-{
-	if (runtime_is(wrap, "native"))
-		return strcmp(contents->format, "native") != 0;
-	return runtime_is(wrap, "sycl");
-}
-
-static enum offpack_status keep_container(void *user, const struct offpack_found *found,
-					  struct offpack_error *err)
-{
-	struct wrap *wrap = user;
-	if (found->damage) {
-		*err = *found->damage;
-		return err->status;
-	}
-	for (size_t i = 0; i < found->contents->entries.count; i++) {
-		struct offpack_entry *entry = &found->contents->entries.items[i];
-		if (offpack_entry_is_host(entry))
-			continue;
-		if (!entry->lists_kernels && needs_kernel_names(wrap, found->contents))
-			OFFPACK_TRY(offpack_within(offpack_inspect(entry, false, found->arena, err), err,
-						   "%s", found->where));
-		OFFPACK_TRY(offpack_within(offpack_wrap_check_image(&wrap->options, entry, err), err, "%s",
-					   found->where));
-	}
-	OFFPACK_NEED(OFFPACK_PUSH(wrap->cli->arena, &wrap->containers, *found->contents), err);
-	return OFFPACK_OK;
-}
-
 static enum offpack_status add_bare_image(struct wrap *wrap, const struct input *input,
 					  struct offpack_error *err)
 {
@@ -233,12 +204,12 @@ static enum offpack_status add_table(struct wrap *wrap, const struct input *inpu
 
 static enum offpack_status add_input(struct wrap *wrap, const struct input *input, struct offpack_error *err)
 {
-	const struct offpack_scan_options scan = {.limits = &wrap->cli->limits, .keep = wrap->cli->arena};
 	const size_t before = wrap->containers.count;
 	if (input->is_table)
 		return add_table(wrap, input, err);
 	if (!input->target && !input->facts.symbols && !input->facts.properties) {
-		OFFPACK_TRY(offpack_scan(input->file, &scan, keep_container, wrap, err));
+		OFFPACK_TRY(offpack_gather(input->file, &wrap->options, &wrap->cli->limits, wrap->cli->arena,
+					   &wrap->containers, err));
 		if (wrap->containers.count > before || is_host_code(input->file))
 			return OFFPACK_OK;
 	}
@@ -286,15 +257,6 @@ static enum offpack_status apply_build_options(struct wrap *wrap, const struct c
 	return OFFPACK_INVALID;
 }
 
-static bool has_device_image(const struct wrap *wrap)
-{
-	for (size_t i = 0; i < wrap->containers.count; i++)
-		for (size_t j = 0; j < wrap->containers.items[i].entries.count; j++)
-			if (!offpack_entry_is_host(&wrap->containers.items[i].entries.items[j]))
-				return true;
-	return false;
-}
-
 static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 {
 	struct wrap wrap = {.cli = cli, .loose = {.format = "none"}};
@@ -305,7 +267,7 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 		OFFPACK_TRY(add_input(&wrap, &wrap.inputs.items[i], err));
 	OFFPACK_NEED(!wrap.loose.entries.count || OFFPACK_PUSH(cli->arena, &wrap.containers, wrap.loose),
 		     err);
-	if (!has_device_image(&wrap))
+	if (!offpack_has_device_image(&wrap.containers))
 		return offpack_fail(
 			err, OFFPACK_NOT_FOUND,
 			"no device images in %s%s; to wrap a file as an image, add --target SPEC after it",

@@ -1,0 +1,25 @@
+# Generated from tools/commands by the build target 'reference'. Do not edit.
+_offpack()
+{
+	local words= commands=' bundle unbundle dump select verify convert diff wrap driver-dir'
+	case ${COMP_WORDS[1]} in
+	bundle) words=' --output --host --embed --format --compress --format-version --hip-kind --no-infer --target --triple --kind --type --requires --kernel --no-kernels --sub-group-size --work-group-size --set --set-raw --properties --jobs --limit --help' ;;
+	unbundle) words=' --directory --output --target --index --host --container --manifest --deep --jobs --limit --help' ;;
+	dump) words=' --json --kernels --demangle --verbose --summary --deep --jobs --limit --help' ;;
+	select) words=' --device --aspects --sub-group-sizes --max-work-group-size --kernel --kind --json --deep --jobs --limit --help' ;;
+	verify) words=' --quiet --deep --jobs --limit --help' ;;
+	convert) words=' --output --format --compress --format-version --hip-kind --deep --jobs --limit --help' ;;
+	diff) words=' --demangle --deep --jobs --limit --help' ;;
+	wrap) words=' --output --runtime --host-triple --abi --compress --anchor --descriptor --no-constructor --large-threshold --any-type --rdc-host --table --compile-options --link-options --target --symbols --properties --jobs --limit --help' ;;
+	driver-dir) words=' --jobs --limit --help' ;;
+	esac
+	if ((COMP_CWORD == 1)); then
+		words="$commands help --help --version"
+	elif [[ ${COMP_WORDS[1]} == help ]]; then
+		words=$commands
+	elif [[ ${COMP_WORDS[COMP_CWORD]} != -* ]]; then
+		words= # the shell offers file names
+	fi
+	mapfile -t COMPREPLY < <(compgen -W "$words" -- "${COMP_WORDS[COMP_CWORD]}")
+}
+complete -o default -F _offpack offpack

@@ -1,0 +1,60 @@
+#include "wrapper/gather.h"
+
+#include "bundler/inspect.h"
+#include "bundler/scan.h"
+
+struct gathering {
+	const struct offpack_wrap_options *options;
+	struct offpack_arena *arena;
+	offpack_containers *containers;
+};
+
+/* Only two runtimes look kernels up by name in what we write, so only for them are payloads read. */
+static bool needs_kernel_names(const char *runtime, const struct offpack_contents *contents)
+{
+	if (!runtime || strcmp(runtime, "native") == 0)
+		return strcmp(contents->format, "native") != 0;
+	return strcmp(runtime, "sycl") == 0;
+}
+
+static enum offpack_status keep_container(void *user, const struct offpack_found *found,
+					  struct offpack_error *err)
+{
+	const struct gathering *gathering = user;
+	if (found->damage) {
+		if (err)
+			*err = *found->damage;
+		return found->damage->status;
+	}
+	for (size_t i = 0; i < found->contents->entries.count; i++) {
+		struct offpack_entry *entry = &found->contents->entries.items[i];
+		if (offpack_entry_is_host(entry))
+			continue;
+		if (!entry->lists_kernels && needs_kernel_names(gathering->options->runtime, found->contents))
+			OFFPACK_TRY(offpack_within(offpack_inspect(entry, false, found->arena, err), err,
+						   "%s", found->where));
+		OFFPACK_TRY(offpack_within(offpack_wrap_check_image(gathering->options, entry, err), err,
+					   "%s", found->where));
+	}
+	OFFPACK_NEED(OFFPACK_PUSH(gathering->arena, gathering->containers, *found->contents), err);
+	return OFFPACK_OK;
+}
+
+enum offpack_status offpack_gather(const struct offpack_file *file,
+				   const struct offpack_wrap_options *options,
+				   const struct offpack_limits *limits, struct offpack_arena *arena,
+				   offpack_containers *containers, struct offpack_error *err)
+{
+	const struct offpack_scan_options scan = {.limits = limits, .keep = arena};
+	struct gathering gathering = {options, arena, containers};
+	return offpack_scan(file, &scan, keep_container, &gathering, err);
+}
+
+bool offpack_has_device_image(const offpack_containers *containers)
+{
+	for (size_t i = 0; i < containers->count; i++)
+		for (size_t j = 0; j < containers->items[i].entries.count; j++)
+			if (!offpack_entry_is_host(&containers->items[i].entries.items[j]))
+				return true;
+	return false;
+}

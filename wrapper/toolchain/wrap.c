@@ -1,0 +1,62 @@
+#include "format/runtime/container.h"
+#include "wrapper/gather.h"
+#include "wrapper/toolchain/call.h"
+
+static enum offpack_status wrap_inputs(struct offpack_call *call, const struct offpack_wrap_request *request,
+				       const struct offpack_wrap_options *options, struct offpack_error *err)
+{
+	struct offpack_limits limits = {.struct_size = sizeof limits};
+	offpack_containers containers = {0};
+	if (request->limits)
+		OFFPACK_TRY(offpack_import_struct(&limits, sizeof limits, request->limits, err));
+	if (request->input_count && !request->inputs)
+		return offpack_fail(err, OFFPACK_INVALID, "input_count is above 0, but inputs is NULL");
+	for (uint64_t i = 0; i < request->input_count; i++) {
+		const struct offpack_file *file = NULL;
+		OFFPACK_TRY(offpack_call_open(call, &request->inputs[i], &file, err));
+		OFFPACK_TRY(offpack_gather(file, options, &limits, &call->arena, &containers, err));
+	}
+	if (!offpack_has_device_image(&containers))
+		return offpack_fail(err, OFFPACK_NOT_FOUND, "no device images in the inputs");
+	struct offpack_rope object = {.arena = &call->arena};
+	OFFPACK_TRY(offpack_wrap_elf(containers.items, containers.count, options, &object, err));
+	return offpack_call_deliver(call, &object, err);
+}
+
+static enum offpack_status wrap(struct offpack_call *call, const struct offpack_wrap_request *given,
+				struct offpack_error *err)
+{
+	struct offpack_wrap_request request;
+	OFFPACK_TRY(offpack_import_struct(&request, sizeof request, given, err));
+	OFFPACK_TRY(offpack_call_begin(call, request.output,
+				       request.flags & ~(uint64_t)OFFPACK_WRAP_NO_CONSTRUCTOR, err));
+	call->reporter = (struct offpack_reporter){.warn = request.warn, .user = request.user};
+
+	struct offpack_compression compression = {0};
+	const struct offpack_wrap_options options = {
+		.runtime = request.runtime,
+		.host_triple = request.host_triple,
+		.abi = (uint32_t)offpack_min(request.abi, UINT32_MAX),
+		.descriptor = request.descriptor,
+		.anchor = request.anchor,
+		.no_constructor = request.flags & OFFPACK_WRAP_NO_CONSTRUCTOR,
+		.compression = request.compression ? &compression : NULL,
+		.threads = offpack_call_threads(request.threads),
+		.reporter = &call->reporter,
+	};
+	if (options.no_constructor && !options.descriptor)
+		return offpack_fail(err, OFFPACK_INVALID,
+				    "without a constructor, the images need a descriptor's name");
+	if (request.compression)
+		OFFPACK_TRY(offpack_compression_parse(request.compression, &compression, err));
+	OFFPACK_TRY(offpack_wrap_check(&options, err));
+	return wrap_inputs(call, &request, &options, err);
+}
+
+enum offpack_status offpack_wrap(const struct offpack_wrap_request *request, struct offpack_error *error)
+{
+	struct offpack_call call = {0};
+	const enum offpack_status status = wrap(&call, request, error);
+	offpack_arena_free(&call.arena);
+	return status;
+}
