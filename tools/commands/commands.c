@@ -11,6 +11,8 @@ const struct cli_command *const cli_commands[] = {
 	&cli_diff_command,
 	&cli_wrap_command,
 	&cli_driver_dir_command,
+	&cli_prune_command,
+	&cli_replace_command,
 	NULL,
 };
 /* clang-format on */

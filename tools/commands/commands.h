@@ -16,5 +16,7 @@ extern const struct cli_command cli_convert_command;
 extern const struct cli_command cli_diff_command;
 extern const struct cli_command cli_wrap_command;
 extern const struct cli_command cli_driver_dir_command;
+extern const struct cli_command cli_prune_command;
+extern const struct cli_command cli_replace_command;
 
 #endif

@@ -1,0 +1,136 @@
+/* Archives are patched, not built again, so they keep their dates, modes and index, which may name bitcode.
+ */
+#include <inttypes.h>
+
+#include "bundler/archive/reader.h"
+#include "bundler/elf/records.h"
+#include "bundler/rewrite/change.h"
+#include "bundler/rewrite/splice.h"
+
+enum { SIZE_FIELD_OFFSET = 48, SIZE_FIELD_WIDTH = 10, MEMBER_ALIGNMENT = 2 };
+#define LARGEST_MEMBER UINT64_C(9999999999)
+#define INDEX_OFFSET (sizeof OFFPACK_ARCHIVE_MAGIC - 1)
+
+/* Members that start after `offset` move by `distance`, which wraps if they move down. */
+struct shift {
+	uint64_t offset;
+	uint64_t distance;
+};
+
+struct patching {
+	struct offpack_rewriter *rewriter;
+	struct offpack_splices splices;
+	OFFPACK_LIST(struct shift) shifts;
+	uint64_t distance;
+};
+
+static bool starts_with(struct offpack_span bytes, const char *text)
+{
+	return offpack_span_starts_with(bytes, offpack_span_of_text(text));
+}
+
+static enum offpack_status patch_member(struct patching *patching, struct offpack_span member,
+					struct offpack_changes changes, struct offpack_error *err)
+{
+	struct offpack_rewriter *rewriter = patching->rewriter;
+	const struct offpack_span archive = patching->splices.bytes;
+	const uint64_t offset = (uint64_t)(member.data - archive.data);
+	const uint64_t header = offset - OFFPACK_MEMBER_HEADER_SIZE;
+	const struct offpack_span first = offpack_span_from(archive, INDEX_OFFSET);
+	if (memcmp(member.data - 2, "`\n", 2) != 0 || starts_with(first, "#1/") ||
+	    starts_with(first, "__.SYMDEF"))
+		return offpack_fail(
+			err, OFFPACK_UNSUPPORTED,
+			"%s: BSD archives cannot be rewritten; make it with `llvm-ar --format=gnu`",
+			rewriter->file->path);
+
+	const uint64_t old_size =
+		offpack_min(offpack_align_up(member.size, MEMBER_ALIGNMENT), archive.size - offset);
+	struct offpack_rope *size =
+		offpack_splice(&patching->splices, header + SIZE_FIELD_OFFSET, SIZE_FIELD_WIDTH);
+	struct offpack_rope *content = offpack_splice(&patching->splices, offset, old_size);
+	OFFPACK_NEED(size && content, err);
+	OFFPACK_TRY(offpack_rewrite_part(rewriter, member, changes, content, err));
+	if (content->size > LARGEST_MEMBER)
+		return offpack_fail(err, OFFPACK_UNSUPPORTED, "%s: too large for an archive",
+				    changes.items[0].where);
+	offpack_rope_printf(size, "%-*" PRIu64, SIZE_FIELD_WIDTH, content->size);
+	if (content->size % MEMBER_ALIGNMENT)
+		offpack_rope_text(content, "\n");
+
+	patching->distance += content->size - old_size;
+	const struct shift shift = {header, patching->distance};
+	OFFPACK_NEED(OFFPACK_PUSH(rewriter->arena, &patching->shifts, shift), err);
+	return OFFPACK_OK;
+}
+
+static uint64_t shifted(const struct patching *patching, uint64_t offset)
+{
+	size_t low = 0;
+	for (size_t high = patching->shifts.count; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+		if (patching->shifts.items[middle].offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return offset + (low ? patching->shifts.items[low - 1].distance : 0);
+}
+
+/* The index is a big-endian count, then the offset of each symbol's member, then the names. */
+static enum offpack_status patch_index(struct patching *patching, struct offpack_error *err)
+{
+	const struct offpack_elf_layout big_endian = {.big_endian = true};
+	const struct offpack_span archive = patching->splices.bytes;
+	const struct offpack_span first = offpack_span_from(archive, INDEX_OFFSET);
+	const char *path = patching->rewriter->file->path;
+	const bool is_wide = starts_with(first, "/SYM64/");
+	if (!is_wide && !starts_with(first, "/ "))
+		return OFFPACK_OK;
+
+	const size_t width = is_wide ? sizeof(uint64_t) : sizeof(uint32_t);
+	const uint64_t start = INDEX_OFFSET + OFFPACK_MEMBER_HEADER_SIZE + width;
+	const struct offpack_span head = offpack_span_slice(archive, 0, patching->shifts.items[0].offset);
+	const uint64_t count =
+		start <= head.size ? offpack_elf_read_uint(big_endian, head.data + start - width, width) : 0;
+	if (!offpack_span_holds_array(head, start, count, width))
+		return offpack_corrupt(err, INDEX_OFFSET,
+				       "%s: its symbol index is cut short; run ranlib on it", path);
+
+	struct offpack_rope *offsets = offpack_splice(&patching->splices, start, count * width);
+	OFFPACK_NEED(offsets, err);
+	for (size_t i = 0; i < count; i++) {
+		const uint64_t offset = shifted(
+			patching, offpack_elf_read_uint(big_endian, head.data + start + i * width, width));
+		if (!is_wide && offset > UINT32_MAX)
+			return offpack_fail(err, OFFPACK_UNSUPPORTED, "%s: it would outgrow its symbol index",
+					    path);
+		offpack_elf_put_uint(offsets, big_endian, offset, width);
+	}
+	return OFFPACK_OK;
+}
+
+enum offpack_status offpack_rewrite_archive(struct offpack_rewriter *rewriter, struct offpack_span bytes,
+					    struct offpack_changes changes, struct offpack_rope *out,
+					    struct offpack_error *err)
+{
+	struct patching patching = {
+		.rewriter = rewriter,
+		.splices = {.bytes = bytes, .file = rewriter->file, .arena = rewriter->arena}};
+	struct offpack_archive archive = offpack_archive_start(bytes, rewriter->file);
+	for (size_t next = 0; next < changes.count;) {
+		struct offpack_member member;
+		OFFPACK_TRY(offpack_archive_next(&archive, rewriter->arena, &member, err));
+		struct offpack_changes inside = {&changes.items[next], 0};
+		for (; next < changes.count &&
+		       changes.items[next].bytes.data < member.bytes.data + member.bytes.size;
+		     next++)
+			inside.count++;
+		if (inside.count)
+			OFFPACK_TRY(patch_member(&patching, member.bytes, inside, err));
+	}
+	if (patching.shifts.count)
+		OFFPACK_TRY(patch_index(&patching, err));
+	offpack_splices_append(&patching.splices, 0, bytes.size, out);
+	return OFFPACK_OK;
+}

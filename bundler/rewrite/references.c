@@ -1,0 +1,312 @@
+#include "bundler/rewrite/references.h"
+
+#include "bundler/rewrite/machine_code.h"
+
+/* CUDA, HIP and offpack all register a record of 32-bit magic, 32-bit version and container pointer. */
+enum { RECORD_POINTER_OFFSET = 8, RECORD_MAGIC_SIZE = 4 };
+static const uint32_t record_magics[] = {0x466243b1, 0x48495046, OFFPACK_DESCRIPTOR_MAGIC};
+
+/* An x86-64 displacement counts from its own end, so its relocation names a byte 4 short of its target. */
+enum { DISPLACEMENT_SIZE = 4 };
+
+/* Sections are searched in windows, so that they are never resident as a whole. */
+enum { WINDOW_SIZE = 4 << 20, WINDOW_OVERLAP = 256 };
+
+struct survey {
+	struct offpack_rewriter *rewriter;
+	const struct offpack_elf *elf;
+	struct offpack_slots *slots;
+	struct offpack_elf_pointers pointers;
+	offpack_references *references;
+	size_t pointer_size;
+	uint64_t claimed;		 /* the place of the pointer that ends the last range found */
+	struct offpack_extent addresses; /* that span all the slots of a linked file */
+};
+
+static bool is_linked(const struct offpack_elf *elf)
+{
+	return elf->header.e_type != ET_REL;
+}
+
+static void restrict_at(const struct survey *survey, uint64_t offset)
+{
+	struct offpack_slot *slot = offpack_slot_holding(survey->slots, offset);
+	if (slot)
+		offpack_restrict_slot(slot,
+				      offset == slot->from.start ? OFFPACK_SLOT_PINNED : OFFPACK_SLOT_FROZEN);
+}
+
+static bool starts_slot(const struct survey *survey, uint64_t offset)
+{
+	const struct offpack_slot *slot = offpack_slot_holding(survey->slots, offset);
+	return slot && slot->from.start == offset;
+}
+
+static bool is_in_record(const struct offpack_elf *elf, uint64_t place)
+{
+	if (place < RECORD_POINTER_OFFSET)
+		return false;
+	const uint64_t magic = offpack_elf_read_uint(
+		elf->layout, elf->bytes.data + place - RECORD_POINTER_OFFSET, RECORD_MAGIC_SIZE);
+	for (size_t i = 0; i < OFFPACK_COUNT(record_magics); i++)
+		if (magic == record_magics[i])
+			return true;
+	return false;
+}
+
+static bool is_loaded(const struct offpack_elf_section *section)
+{
+	return section->header.sh_flags & SHF_ALLOC;
+}
+
+static enum offpack_status add_reference(struct survey *survey, struct offpack_reference reference,
+					 struct offpack_error *err)
+{
+	OFFPACK_NEED(OFFPACK_PUSH(survey->rewriter->arena, survey->references, reference), err);
+	return OFFPACK_OK;
+}
+
+/* An OpenMP descriptor holds the start and the end of an image, one after the other. */
+static enum offpack_status take_range(struct survey *survey, struct offpack_slot *slot,
+				      const struct offpack_elf_pointer *start, uint64_t inside, bool *taken,
+				      struct offpack_error *err)
+{
+	const uint64_t next = start->place + survey->pointer_size;
+	if (!slot->change || !slot->change->ranges.count ||
+	    !offpack_span_holds(survey->elf->bytes, next, survey->pointer_size))
+		return OFFPACK_OK;
+	const struct offpack_elf_pointer end =
+		offpack_elf_pointer_at(&survey->pointers, survey->elf->bytes.data + next);
+	if (!end.is_address)
+		return OFFPACK_OK;
+
+	/* An earlier prune left this one empty, so nothing follows it. */
+	*taken = end.value == start->value;
+	for (size_t i = 0; i < slot->change->ranges.count && !*taken; i++) {
+		const struct offpack_range_move *range = &slot->change->ranges.items[i];
+		if (range->from.start != inside || range->from.size != end.value - start->value)
+			continue;
+		*taken = slot->registered = true;
+		OFFPACK_TRY(
+			add_reference(survey, (struct offpack_reference){*start, slot, range, false}, err));
+		OFFPACK_TRY(add_reference(survey, (struct offpack_reference){end, slot, range, true}, err));
+	}
+	if (*taken)
+		survey->claimed = next;
+	return OFFPACK_OK;
+}
+
+/* Without a relocation a word may be any number, so it counts only if it names a container exactly. */
+static enum offpack_status judge_pointer(struct survey *survey, const struct offpack_elf_pointer *pointer,
+					 bool relocated, struct offpack_error *err)
+{
+	const struct offpack_elf *elf = survey->elf;
+	if (!pointer->target.data || pointer->place == survey->claimed)
+		return OFFPACK_OK;
+	const uint64_t target = offpack_elf_offset_of(elf, pointer->target.data);
+	if (!pointer->is_address) {
+		const bool falls_short = !is_linked(elf) && starts_slot(survey, target + DISPLACEMENT_SIZE);
+		restrict_at(survey, falls_short ? target + DISPLACEMENT_SIZE : target);
+		return OFFPACK_OK;
+	}
+	struct offpack_slot *slot = offpack_slot_holding(survey->slots, target);
+	if (!slot)
+		return OFFPACK_OK;
+
+	bool taken = false;
+	OFFPACK_TRY(take_range(survey, slot, pointer, target - slot->from.start, &taken, err));
+	const bool at_start = target == slot->from.start;
+	if (taken || (!relocated && !at_start))
+		return OFFPACK_OK;
+	if (!at_start || !is_in_record(elf, pointer->place)) {
+		restrict_at(survey, target);
+		return OFFPACK_OK;
+	}
+	slot->registered = true;
+	return add_reference(survey, (struct offpack_reference){.pointer = *pointer, .slot = slot}, err);
+}
+
+/* The file offset of an address that may lie in a slot, or 0. */
+static uint64_t offset_at(const struct survey *survey, uint64_t address)
+{
+	if (!offpack_extent_holds(survey->addresses, address))
+		return 0;
+	const struct offpack_span target = offpack_elf_at_address(survey->elf, address);
+	return target.data ? offpack_elf_offset_of(survey->elf, target.data) : 0;
+}
+
+static void judge_computed_address(void *user, uint64_t address)
+{
+	restrict_at(user, offset_at(user, address));
+}
+
+/* Code that was linked for a fixed address holds addresses as 32-bit constants, at any alignment. */
+static void judge_constants(const struct survey *survey, struct offpack_span code)
+{
+	for (size_t at = 0; at + sizeof(uint32_t) <= code.size; at++) {
+		const uint64_t target = offset_at(survey, offpack_read_le(code.data + at, sizeof(uint32_t)));
+		if (target && starts_slot(survey, target))
+			restrict_at(survey, target);
+	}
+}
+
+static void judge_code(struct survey *survey, const struct offpack_elf_section *section)
+{
+	const GElf_Ehdr *header = &survey->elf->header;
+	for (uint64_t at = 0; at < section->bytes.size; at += WINDOW_SIZE) {
+		const uint64_t size = offpack_min(WINDOW_SIZE + WINDOW_OVERLAP, section->bytes.size - at);
+		const struct offpack_span code = offpack_span_slice(section->bytes, at, size);
+		offpack_find_computed_addresses(header->e_machine, code, section->header.sh_addr + at,
+						judge_computed_address, survey);
+		if (header->e_type == ET_EXEC)
+			judge_constants(survey, code);
+		offpack_file_release(survey->rewriter->file, code);
+	}
+}
+
+static enum offpack_status judge_plain_words(struct survey *survey, const struct offpack_elf_section *section,
+					     struct offpack_error *err)
+{
+	const size_t size = survey->pointer_size;
+	const uint64_t first = offpack_align_up(section->header.sh_addr, size) - section->header.sh_addr;
+	for (uint64_t at = first; offpack_span_holds(section->bytes, at, size); at += size) {
+		const uint8_t *place = section->bytes.data + at;
+		if (offset_at(survey, offpack_elf_read_uint(survey->elf->layout, place, size))) {
+			const struct offpack_elf_pointer pointer =
+				offpack_elf_pointer_at(&survey->pointers, place);
+			OFFPACK_TRY(judge_pointer(survey, &pointer, false, err));
+		}
+		if ((at - first) % WINDOW_SIZE == 0)
+			offpack_file_release(survey->rewriter->file,
+					     offpack_span_slice(section->bytes, 0, at));
+	}
+	return OFFPACK_OK;
+}
+
+static struct offpack_extent addresses_of(const struct offpack_slots *slots)
+{
+	uint64_t start = UINT64_MAX;
+	uint64_t end = 0;
+	for (size_t i = 0; i < slots->elf->section_count; i++) {
+		const struct offpack_elf_section *section = &slots->elf->sections[i];
+		if (slots->in_use[i] && is_loaded(section)) {
+			start = offpack_min(start, section->header.sh_addr);
+			end = offpack_max(end, section->header.sh_addr + section->header.sh_size);
+		}
+	}
+	return (struct offpack_extent){start, end > start ? end - start : 0};
+}
+
+/* The linker has resolved some references and kept no relocation for them. */
+static enum offpack_status judge_resolved(struct survey *survey, struct offpack_error *err)
+{
+	const struct offpack_elf *elf = survey->elf;
+	survey->addresses = addresses_of(survey->slots);
+	for (size_t i = 0; i < elf->section_count; i++) {
+		const struct offpack_elf_section *section = &elf->sections[i];
+		if (!is_loaded(section) || survey->slots->in_use[i] ||
+		    section->header.sh_type != SHT_PROGBITS)
+			continue;
+		if (section->header.sh_flags & SHF_EXECINSTR)
+			judge_code(survey, section);
+		else if (elf->header.e_type == ET_EXEC)
+			OFFPACK_TRY(judge_plain_words(survey, section, err));
+	}
+	return OFFPACK_OK;
+}
+
+static void draw_conclusions(const struct offpack_slots *slots)
+{
+	for (size_t i = 0; i < slots->list.count; i++) {
+		struct offpack_slot *slot = &slots->list.items[i];
+		/* It was linked in for a reason, so something that was not found knows where it is. */
+		if (!slot->registered && is_linked(slots->elf) &&
+		    is_loaded(&slots->elf->sections[slot->section]))
+			offpack_restrict_slot(slot, OFFPACK_SLOT_PINNED);
+		/* Such a container has its parts pointed at, and vanishes when they are dropped. */
+		if (slot->freedom == OFFPACK_SLOT_PINNED && slot->change->ranges.count)
+			offpack_restrict_slot(slot, OFFPACK_SLOT_FROZEN);
+	}
+}
+
+enum offpack_status offpack_find_references(struct offpack_rewriter *rewriter, struct offpack_slots *slots,
+					    offpack_references *references, struct offpack_error *err)
+{
+	const struct offpack_elf *elf = slots->elf;
+	struct survey survey = {.rewriter = rewriter,
+				.elf = elf,
+				.slots = slots,
+				.references = references,
+				.pointer_size = OFFPACK_ELF_SIZE(elf->layout, Addr),
+				.claimed = UINT64_MAX};
+	OFFPACK_TRY(offpack_elf_index_pointers(elf, elf->bytes, rewriter->arena, &survey.pointers, err));
+	for (size_t i = 0; i < survey.pointers.relocated.count; i++) {
+		const struct offpack_elf_pointer *pointer = &survey.pointers.relocated.items[i];
+		/* The loader writes to this container, at a place that must not move. */
+		struct offpack_slot *written = offpack_slot_holding(slots, pointer->place);
+		if (written)
+			offpack_restrict_slot(written, OFFPACK_SLOT_FROZEN);
+		OFFPACK_TRY(judge_pointer(&survey, pointer, true, err));
+	}
+	if (is_linked(elf))
+		OFFPACK_TRY(judge_resolved(&survey, err));
+	draw_conclusions(slots);
+	return OFFPACK_OK;
+}
+
+static uint64_t offset_within(const struct offpack_extent *range, bool is_end)
+{
+	return is_end ? offpack_extent_end(*range) : range->start;
+}
+
+static enum offpack_status put_word(const struct offpack_elf *elf, struct offpack_splices *splices,
+				    uint64_t place, uint64_t value, struct offpack_error *err)
+{
+	const size_t size = OFFPACK_ELF_SIZE(elf->layout, Addr);
+	struct offpack_rope *word = offpack_splice(splices, place, size);
+	OFFPACK_NEED(word, err);
+	offpack_elf_put_uint(word, elf->layout, value, size);
+	return OFFPACK_OK;
+}
+
+static enum offpack_status update_reference(const struct offpack_slots *slots,
+					    const struct offpack_reference *reference,
+					    struct offpack_splices *splices, struct offpack_error *err)
+{
+	const struct offpack_elf *elf = slots->elf;
+	const struct offpack_elf_pointer *pointer = &reference->pointer;
+	const struct offpack_slot *slot = reference->slot;
+	uint64_t from = slot->from.start;
+	uint64_t to = slot->to.start;
+	if (reference->range) {
+		const struct offpack_range_move *range = reference->range;
+		from += offset_within(&range->from, reference->is_end);
+		to += offset_within(slot->change->refused ? &range->from : &range->to, reference->is_end);
+	}
+
+	const size_t size = OFFPACK_ELF_SIZE(elf->layout, Addr);
+	const uint64_t stored =
+		offpack_elf_read_uint(elf->layout, elf->bytes.data + pointer->stored_at, size);
+	uint64_t updated = stored + (to - from);
+	if (pointer->symbol && *pointer->symbol) {
+		const uint64_t symbol = from - stored;
+		updated -= offpack_moved_start(slots, slot->section, symbol) - symbol;
+	}
+	if (updated != stored)
+		OFFPACK_TRY(put_word(elf, splices, pointer->stored_at, updated, err));
+
+	const bool has_copy =
+		is_linked(elf) && pointer->stored_at != pointer->place &&
+		offpack_elf_read_uint(elf->layout, elf->bytes.data + pointer->place, size) == pointer->value;
+	return has_copy ? put_word(elf, splices, pointer->place, pointer->value + (to - from), err)
+			: OFFPACK_OK;
+}
+
+enum offpack_status offpack_update_references(const struct offpack_slots *slots,
+					      const offpack_references *references,
+					      struct offpack_splices *splices, struct offpack_error *err)
+{
+	for (size_t i = 0; i < references->count; i++)
+		OFFPACK_TRY(update_reference(slots, &references->items[i], splices, err));
+	return OFFPACK_OK;
+}

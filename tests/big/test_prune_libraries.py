@@ -1,0 +1,50 @@
+"""Pruning the vendors' largest libraries."""
+import filecmp
+import sys
+
+import peers
+from linked import LinkedCase
+
+MB = 1_000_000
+
+
+class Libraries(LinkedCase):
+    def check(self, original, device, *options):
+        """Prunes to pruned.so, and gives its size."""
+        peak = self.peak_mib("prune", original, "-o", "pruned.so", "--device", device, *options)
+        print(f"\n{original.name} {device} {' '.join(options)}: {self.size(original) / MB:.1f} MB to "
+              f"{self.size('pruned.so') / MB:.1f} MB in {peak:.0f} MiB")
+        self.assertLess(peak, 256)
+        self.assertLessEqual(self.complaints("pruned.so"), self.complaints(original))
+        self.assertEqual(self.build_id("pruned.so"), self.build_id(original))
+        self.prune("pruned.so", device, output="again.so", options=options)
+        self.assertTrue(filecmp.cmp(self.dir / "pruned.so", self.dir / "again.so", shallow=False))
+        return self.size("pruned.so")
+
+    def after_each_tool(self):
+        for tool in (["true"], ["strip"], [peers.llvm(22, "llvm-strip")], [peers.program("patchelf"), "--add-rpath", "/lib"]):
+            self.sh("cp", "pruned.so", "copy.so")
+            self.sh(*tool, "copy.so")
+            yield self.dir / "copy.so"
+
+    def test_rocsparse(self):
+        original = peers.rocm_library("rocsparse")
+        expected = self.look_up(original, "gfx1030")
+        self.assertEqual((len(expected), expected.count("none")), (111, 0))
+        self.assertLessEqual(self.check(original, "gfx1030"), 205 * MB)
+        for copy in self.after_each_tool():
+            self.assertEqual(self.look_up(copy, "gfx1030"), expected)
+
+    def test_rocsparse_compressed(self):
+        self.assertLessEqual(self.check(peers.rocm_library("rocsparse"), "gfx1030", "--compress", "zstd"), 50 * MB)
+
+    def test_nvidia_libraries(self):
+        for name in ("libcurand.so.10", "libcublas.so.13", "libcusparse.so.12"):
+            with self.subTest(name):
+                original = peers.cuda(f"lib64/{name}")
+                self.assertLess(self.check(original, "sm_90"), 0.6 * self.size(original))
+                self.assertEqual(self.cuobjdump("pruned.so").count("sm_90.cubin"),
+                                 self.cuobjdump(original).count("sm_90.cubin"))
+                for copy in self.after_each_tool():
+                    self.sh(sys.executable, "-c", f"import ctypes; ctypes.CDLL('{copy}')",
+                            env={"LD_LIBRARY_PATH": str(original.parent)})
