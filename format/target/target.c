@@ -6,6 +6,7 @@
 
 #include "format/target/tables.h"
 
+#define OLD_SRAMECC "sram-ecc"
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_." DIGITS
 
@@ -84,14 +85,14 @@ static const char *take_kind(const char *text, struct offpack_target *target)
 	if (kind < 0 || !strchr(text, '-'))
 		return text;
 	target->kind = starts_with(text, "hipv4") ? "hip" : offpack_entry_id_kinds[kind];
-	return rest;
+	return rest + strspn(rest, "-");
 }
 
 static enum offpack_status add_feature(struct offpack_target *target, struct offpack_span name, char sign,
 				       struct offpack_error *err)
 {
 	const int known =
-		is(name, "sram-ecc") ? OFFPACK_SRAMECC : offpack_find_name(offpack_feature_names, name);
+		is(name, OLD_SRAMECC) ? OFFPACK_SRAMECC : offpack_find_name(offpack_feature_names, name);
 	if (known < 0) {
 		append(target->other_features, ":");
 		append_span(target->other_features, name);
@@ -110,7 +111,8 @@ static enum offpack_status parse_features(const char *text, struct offpack_targe
 {
 	while (*text == '+' || *text == ':') {
 		const bool old = *text++ == '+';
-		const size_t size = strspn(text, old ? NAME_CHARACTERS "-" : NAME_CHARACTERS);
+		const size_t size =
+			starts_with(text, OLD_SRAMECC) ? strlen(OLD_SRAMECC) : strspn(text, NAME_CHARACTERS);
 		if (!size)
 			return offpack_fail(err, OFFPACK_INVALID, "a feature has no name");
 		const char *sign = old ? "+" : text + size;
@@ -137,9 +139,9 @@ static const struct shape *find_shape(const char *text, const char **start)
 }
 
 /* Where the processor would start. Only a CPU's triple has an environment that means something. */
-static const char *end_of_triple(const char *text, bool has_environment)
+static const char *end_of_triple(const char *text, bool has_four_fields)
 {
-	for (int i = 0; i < (has_environment ? 4 : 3); i++)
+	for (int i = 0; i < (has_four_fields ? 4 : 3); i++)
 		next_field(&text);
 	return text;
 }
@@ -154,8 +156,9 @@ static const struct offpack_architecture *split(const char *text, struct offpack
 
 	const char *processor = NULL;
 	const struct shape *shape = find_shape(text, &processor);
+	const bool lacks_vendor = starts_with(rest, "linux");
 	const bool has_environment = !written || written->family == OFFPACK_FAMILY_CPU;
-	const char *end = end_of_triple(text, has_environment);
+	const char *end = end_of_triple(text, has_environment && !lacks_vendor);
 	append_span(target->triple,
 		    offpack_span_of(text, (size_t)((shape && processor < end ? processor : end) - text)));
 	trim_dashes(target->triple);
@@ -288,6 +291,10 @@ static enum offpack_status parse(const char *spelling, struct offpack_target *ta
 	if (strlen(spelling) > OFFPACK_MAX_SPELLING)
 		return offpack_fail(err, OFFPACK_INVALID, "it is longer than %d bytes", OFFPACK_MAX_SPELLING);
 	const char *text = take_kind(spelling, target);
+	if (*text == '-')
+		return offpack_fail(err, OFFPACK_INVALID, "it starts with a dash");
+	if (target->kind && take_kind(text, target) != text)
+		return offpack_fail(err, OFFPACK_INVALID, "it names two kinds");
 	const size_t size = strspn(text, NAME_CHARACTERS "-");
 	OFFPACK_TRY(parse_features(text + size, target, err));
 
@@ -307,6 +314,9 @@ static enum offpack_status parse(const char *spelling, struct offpack_target *ta
 		assign(target->name, head);
 	}
 	append_features(target);
+	if (strlen(target->name) > OFFPACK_MAX_SPELLING)
+		return offpack_fail(err, OFFPACK_INVALID, "in full it is longer than %d bytes",
+				    OFFPACK_MAX_SPELLING);
 	return OFFPACK_OK;
 }
 

@@ -74,6 +74,71 @@ static void every_spelling_has_one_name(void **state)
 	}
 }
 
+/* Only the name is stored, so this must hold for nonsense too. */
+static void any_name_parses_back_to_itself(void **state)
+{
+	static const char *const parts[] = {
+		"-",
+		"-",
+		"-",
+		"-",
+		"-",
+		"-",
+		"hip-",
+		"host-",
+		"unknown",
+		"generic",
+		"sycldevice",
+		"linux",
+		"gnu",
+		"pc",
+		"x86_64",
+		"x86-64",
+		"-v3",
+		"-v1",
+		"aarch64",
+		"amdgcn",
+		"amd-amdhsa",
+		"gfx",
+		"90a",
+		"sm_",
+		"80",
+		"nvptx64",
+		"spir64",
+		"spir64_gen",
+		"spir64_x86_64",
+		"intel_gpu_",
+		"intel_cpu_",
+		"amd_gpu_",
+		"amdgcnspirv",
+		"pvc",
+		".",
+		":xnack+",
+		":new-",
+		"+xnack",
+		"a_part_that_is_long_enough_to_reach_the_limit_soon",
+	};
+	uint64_t seed = 1;
+	(void)state;
+	for (int round = 0; round < 200000; round++) {
+		struct offpack_error spelling = {0};
+		struct offpack_target target;
+		struct offpack_target again;
+		for (int i = 0; i <= round % 10; i++) {
+			seed = seed * 6364136223846793005U + 1442695040888963407U;
+			offpack_error_append(&spelling, "%s", parts[(seed >> 33) % OFFPACK_COUNT(parts)]);
+		}
+		if (offpack_target_parse(spelling.text, &target, NULL))
+			continue;
+		if (offpack_target_parse(target.name, &again, NULL) ||
+		    !offpack_target_equal(&target, &again) || target.family != again.family)
+			fail_msg("'%s' is named '%s', which is named '%s'", spelling.text, target.name,
+				 again.name);
+		if (round % 64 == 0)
+			offpack_append_target_hint(NULL, spelling.text);
+	}
+}
+
 static void malformed_spellings_are_refused(void **state)
 {
 	static const char *const rows[][2] = {
@@ -221,6 +286,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_spelling_has_one_name),
+		cmocka_unit_test(any_name_parses_back_to_itself),
 		cmocka_unit_test(malformed_spellings_are_refused),
 		cmocka_unit_test(near_misses_get_a_hint),
 		cmocka_unit_test(images_fit_devices),
