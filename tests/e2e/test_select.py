@@ -97,6 +97,12 @@ class Outcomes(SelectCase):
                       self.failure("--device", "sm_90", "--kernel", "floats"))
         self.assertIn("requires aspect fp64", self.failure("--device", "spir64", "--aspects", "", "--kernel", "doubles"))
 
+    def test_an_unmet_image_is_named_by_its_index_in_the_file(self):
+        self.bundle("sm_80 --kernel other", "sm_90 --kernel other", name="first.ofp")
+        self.write("a.ofp", self.read("first.ofp") + self.read("a.ofp"))
+        answers = self.select("--device spir64 --aspects fp16", status=1)
+        self.assertIn("image 2 (spir64) requires aspect fp64", answers[1]["message"])
+
     def test_sizes(self):
         self.assertIn("sub-group size 32", self.failure("--device", "spir64", "--sub-group-sizes", "8,16"))
         self.assertIn("work-group size 512", self.failure("--device", "spir64", "--max-work-group-size", "511"))

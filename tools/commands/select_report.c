@@ -236,10 +236,31 @@ static enum offpack_status print_groups(const struct report *report, struct offp
 	return OFFPACK_OK;
 }
 
-static enum offpack_status take_answer(void *user, const struct offpack_answer *answer,
+/* The library counts images within the pool, but the user's numbers are those of the file. */
+static void describe_unmet(const struct report *report, const struct offpack_answer *answer,
+			   struct offpack_error *message)
+{
+	const struct offpack_candidate *unmet = answer->candidates.items;
+	while (unmet->verdict != OFFPACK_VERDICT_UNMET)
+		unmet++;
+	offpack_error_append(message, "requirement unmet on device %s: image %zu (%s) %s",
+			     report->device->target, report->pool->origins.items[unmet->entry].index,
+			     entry_at(report, unmet->entry)->target, unmet->reason);
+	if (answer->kernel)
+		offpack_error_append(message, "; it holds kernel '%s'", answer->kernel);
+}
+
+static enum offpack_status take_answer(void *user, const struct offpack_answer *given,
 				       struct offpack_error *err)
 {
 	struct report *report = user;
+	struct offpack_answer reworded = *given;
+	const struct offpack_answer *answer = &reworded;
+	struct offpack_error message = {0};
+	if (given->status == OFFPACK_UNMET) {
+		describe_unmet(report, given, &message);
+		reworded.message = message.text;
+	}
 	if (!report->tally->counts[answer->coverage]++ && answer->status)
 		offpack_error_set(&report->tally->first_missing, answer->status, 0, "%s", answer->message);
 	if (!report->json)
