@@ -8,6 +8,7 @@ struct bundle {
 	struct cli *cli;
 	bool infers;
 	bool embeds;
+	bool is_native;
 	const struct offpack_file *host;
 	struct offpack_contents contents;
 };
@@ -40,6 +41,20 @@ static enum offpack_status check_usage(const struct cli *cli, struct offpack_err
 	return OFFPACK_OK;
 }
 
+static enum offpack_status infer(const struct bundle *bundle, struct offpack_entry *entry, const char *path,
+				 struct offpack_error *err)
+{
+	const struct offpack_entry given = *entry;
+	OFFPACK_TRY(offpack_infer(entry, path, &bundle->cli->reporter, bundle->cli->arena, err));
+	/* Other formats store none of this, and what the image itself says is no loss to warn of. */
+	if (!bundle->is_native) {
+		entry->lists_kernels = given.lists_kernels;
+		entry->kernels = given.kernels;
+		entry->requirements = given.requirements;
+	}
+	return OFFPACK_OK;
+}
+
 /* `first` is the argument that names the file. Its options run up to the next file. */
 static enum offpack_status add_entry(struct bundle *bundle, size_t first, struct offpack_error *err)
 {
@@ -62,8 +77,7 @@ static enum offpack_status add_entry(struct bundle *bundle, size_t first, struct
 		offpack_within(bundle_describe(cli, arguments, count, entry, err), err, "%s", file->path));
 	if (is_host)
 		entry->kind = "host";
-	return bundle->infers ? offpack_infer(entry, file->path, &cli->reporter, cli->arena, err)
-			      : OFFPACK_OK;
+	return bundle->infers ? infer(bundle, entry, file->path, err) : OFFPACK_OK;
 }
 
 static enum offpack_status add_entries(struct bundle *bundle, int id, struct offpack_error *err)
@@ -80,8 +94,10 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 	struct offpack_write_options options;
 	OFFPACK_TRY(check_usage(cli, err));
 	OFFPACK_TRY(cli_write_options(cli, &format, &options, err));
-	struct bundle bundle = {
-		.cli = cli, .infers = !cli_has(cli, BUNDLE_NO_INFER), .embeds = cli_has(cli, BUNDLE_EMBED)};
+	struct bundle bundle = {.cli = cli,
+				.infers = !cli_has(cli, BUNDLE_NO_INFER),
+				.embeds = cli_has(cli, BUNDLE_EMBED),
+				.is_native = strcmp(format->name, "native") == 0};
 	OFFPACK_TRY(add_entries(&bundle, BUNDLE_HOST, err));
 	OFFPACK_TRY(add_entries(&bundle, CLI_OPERAND, err));
 
