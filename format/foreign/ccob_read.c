@@ -219,7 +219,10 @@ static enum offpack_status read_ccob(const struct offpack_source *source, struct
 	for (uint64_t size = FIRST_LOOK; needs_more; size *= LOOK_GROWTH)
 		OFFPACK_TRY(look(source, &bundle, offpack_min(size, bundle.size), arena, contents,
 				 &needs_more, err));
-	return OFFPACK_OK;
+	/* With no entry to load, the hash would never be checked, and damage could pass for an empty bundle.
+	 */
+	struct offpack_span plain;
+	return contents->entries.count ? OFFPACK_OK : decode_once(bundle.stream, &plain, err);
 }
 
 const struct offpack_format offpack_ccob_format = {
