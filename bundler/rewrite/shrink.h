@@ -26,6 +26,8 @@ struct offpack_shrink {
 	size_t cut_count;
 	size_t extra_segments;
 	size_t extra_sections;
+	/* They follow the last loaded section, whose index strip keeps, as the dynamic symbols need. */
+	size_t first_extra_section;
 	struct offpack_headroom room;
 };
 

@@ -59,7 +59,8 @@ static bool describe_cut(const struct offpack_elf *elf, struct offpack_hole hole
 	}
 	cut->resume = end;
 	cut->rest_section = splits_section;
-	return !splits_section || elf->section_count + OFFPACK_MAX_CUTS < SHN_LORESERVE;
+	return !splits_section ||
+	       ((section->sh_flags & SHF_ALLOC) && elf->section_count + OFFPACK_MAX_CUTS < SHN_LORESERVE);
 }
 
 /* Keeps the largest, largest first. */
@@ -149,12 +150,15 @@ void offpack_plan_shrink(const struct offpack_rewriter *rewriter, const struct o
 	while (!try_cuts(shrink, granule))
 		drop_smallest_split(shrink);
 
+	for (size_t i = 0; i < elf->section_count; i++)
+		if (elf->sections[i].header.sh_flags & SHF_ALLOC)
+			shrink->first_extra_section = i + 1;
 	qsort(shrink->cuts, shrink->cut_count, sizeof shrink->cuts[0], compare_cuts);
 	for (size_t i = 0; i < shrink->cut_count; i++) {
 		struct offpack_cut *cut = &shrink->cuts[i];
 		cut->removed = (cut->resume - cut->hole.extent.start) / granule * granule;
 		if (cut->rest_section)
-			cut->rest_section = elf->section_count + shrink->extra_sections++;
+			cut->rest_section = shrink->first_extra_section + shrink->extra_sections++;
 	}
 	report_waste(rewriter, shrink, holes, granule);
 }

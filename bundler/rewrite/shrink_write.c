@@ -8,10 +8,17 @@ static uint64_t new_offset(const struct offpack_shrink *shrink, uint64_t offset)
 	return offset - removed;
 }
 
+static GElf_Word new_index(const struct offpack_shrink *shrink, size_t section)
+{
+	const bool follows = section >= shrink->first_extra_section && section < shrink->elf->section_count;
+	return (GElf_Word)(section + (follows ? shrink->extra_sections : 0));
+}
+
 void offpack_shrink_symbol(const struct offpack_shrink *shrink, size_t section, GElf_Sym *symbol)
 {
 	const GElf_Shdr *header = &shrink->elf->sections[section].header;
 	const uint64_t inside = symbol->st_value - header->sh_addr;
+	symbol->st_shndx = (GElf_Section)new_index(shrink, symbol->st_shndx);
 	if (inside > header->sh_size)
 		return;
 	const struct offpack_displaced *displaced = offpack_find_displaced(&shrink->room, section);
@@ -102,8 +109,11 @@ static void put_section(const struct offpack_shrink *shrink, size_t index, uint6
 	GElf_Shdr header = shrink->elf->sections[index].header;
 	const uint64_t skipped = start - header.sh_offset;
 	header.sh_offset = start;
-	header.sh_addr += header.sh_flags & SHF_ALLOC ? skipped : 0;
+	header.sh_addr += skipped;
 	header.sh_size -= skipped;
+	header.sh_link = new_index(shrink, header.sh_link);
+	if (header.sh_type == SHT_REL || header.sh_type == SHT_RELA || (header.sh_flags & SHF_INFO_LINK))
+		header.sh_info = new_index(shrink, header.sh_info);
 	if (skipped)
 		header.sh_addralign = offpack_min(header.sh_addralign, skipped & -skipped);
 	for (size_t i = 0; i < shrink->cut_count; i++) {
@@ -121,16 +131,17 @@ static void put_section(const struct offpack_shrink *shrink, size_t index, uint6
 	offpack_elf_put_shdr(out, shrink->elf->layout, &header);
 }
 
-/* New sections come last, so that no index changes. */
 static void put_sections(const struct offpack_shrink *shrink, struct offpack_rope *out)
 {
-	for (size_t i = 0; i < shrink->elf->section_count; i++)
+	for (size_t i = 0; i < shrink->first_extra_section; i++)
 		put_section(shrink, i, shrink->elf->sections[i].header.sh_offset, out);
 	for (size_t i = 0; i < shrink->cut_count; i++) {
 		const struct offpack_cut *cut = &shrink->cuts[i];
 		if (cut->rest_section)
 			put_section(shrink, cut->hole.section, offpack_extent_end(cut->hole.extent), out);
 	}
+	for (size_t i = shrink->first_extra_section; i < shrink->elf->section_count; i++)
+		put_section(shrink, i, shrink->elf->sections[i].header.sh_offset, out);
 }
 
 static enum offpack_status splice_cuts(const struct offpack_shrink *shrink, struct offpack_splices *splices,
@@ -187,6 +198,7 @@ enum offpack_status offpack_write_shrunk(const struct offpack_shrink *shrink, st
 				     : new_offset(shrink, header.e_shoff);
 	header.e_phoff = new_offset(shrink, header.e_phoff);
 	header.e_phnum = (GElf_Half)(header.e_phnum + shrink->extra_segments);
+	header.e_shstrndx = (GElf_Half)new_index(shrink, header.e_shstrndx);
 	header.e_shnum = (GElf_Half)(header.e_shnum + shrink->extra_sections);
 
 	struct offpack_rope *start = offpack_splice(splices, 0, OFFPACK_ELF_SIZE(elf->layout, Ehdr));

@@ -88,5 +88,14 @@ class PyTorch(OnHopper):
                 done = self.prune(original, "sm_90", output=pruned, options=options)
                 after = self.train(PYTHONPATH=str(self.dir))
                 print(f"\n{done.stdout}{done.stderr}{after['losses']}")
-                self.assertEqual(after, {"losses": before["losses"], "libraries": [str(pruned)]})
+                self.assertEqual(after["losses"], before["losses"])
+                self.assertEqual([path for path in after["libraries"] if "torch_cuda" in path], [str(pruned)])
                 self.assertLessEqual(self.size(pruned), 215 * MB)
+        with self.subTest("cuBLAS too"):
+            copies = {path: self.dir / Path(path).name for path in before["libraries"] if "cublas" in path}
+            self.assertEqual(len(copies), 2)
+            for path, copy in copies.items():
+                print(self.prune(path, "sm_90", output=copy).stdout, end="")
+            after = self.train(PYTHONPATH=str(self.dir), LD_PRELOAD=" ".join(map(str, copies.values())))
+            self.assertEqual(after["losses"], before["losses"])
+            self.assertLessEqual({str(copy) for copy in copies.values()}, set(after["libraries"]))
