@@ -6,7 +6,7 @@
 struct gathering {
 	const struct offpack_wrap_options *options;
 	struct offpack_arena *arena;
-	offpack_containers *containers;
+	struct offpack_gathered *gathered;
 };
 
 /* Only two runtimes look kernels up by name in what we write, so only for them are payloads read. */
@@ -36,25 +36,42 @@ static enum offpack_status keep_container(void *user, const struct offpack_found
 		OFFPACK_TRY(offpack_within(offpack_wrap_check_image(gathering->options, entry, err), err,
 					   "%s", found->where));
 	}
-	OFFPACK_NEED(OFFPACK_PUSH(gathering->arena, gathering->containers, *found->contents), err);
+	OFFPACK_NEED(OFFPACK_PUSH(gathering->arena, &gathering->gathered->containers, *found->contents), err);
+	OFFPACK_NEED(OFFPACK_PUSH(gathering->arena, &gathering->gathered->places, found->where), err);
 	return OFFPACK_OK;
 }
 
 enum offpack_status offpack_gather(const struct offpack_file *file,
 				   const struct offpack_wrap_options *options,
 				   const struct offpack_limits *limits, struct offpack_arena *arena,
-				   offpack_containers *containers, struct offpack_error *err)
+				   struct offpack_gathered *gathered, struct offpack_error *err)
 {
 	const struct offpack_scan_options scan = {.limits = limits, .keep = arena};
-	struct gathering gathering = {options, arena, containers};
+	struct gathering gathering = {options, arena, gathered};
 	return offpack_scan(file, &scan, keep_container, &gathering, err);
 }
 
-bool offpack_has_device_image(const offpack_containers *containers)
+bool offpack_has_device_image(const struct offpack_gathered *gathered)
 {
-	for (size_t i = 0; i < containers->count; i++)
-		for (size_t j = 0; j < containers->items[i].entries.count; j++)
-			if (!offpack_entry_is_host(&containers->items[i].entries.items[j]))
+	for (size_t i = 0; i < gathered->containers.count; i++)
+		for (size_t j = 0; j < gathered->containers.items[i].entries.count; j++)
+			if (!offpack_entry_is_host(&gathered->containers.items[i].entries.items[j]))
 				return true;
 	return false;
+}
+
+enum offpack_status offpack_locate_damage(enum offpack_status status, const struct offpack_gathered *gathered,
+					  struct offpack_error *err)
+{
+	for (size_t i = 0; status == OFFPACK_CORRUPT && i < gathered->places.count; i++) {
+		const struct offpack_contents *contents = &gathered->containers.items[i];
+		for (size_t j = 0; j < contents->entries.count; j++) {
+			const struct offpack_entry *entry = &contents->entries.items[j];
+			uint8_t hash[OFFPACK_HASH_SIZE];
+			OFFPACK_TRY(offpack_within(offpack_payload_hash(&entry->payload, hash, err), err,
+						   "%s: the image for %s", gathered->places.items[i],
+						   entry->target));
+		}
+	}
+	return status;
 }

@@ -3,6 +3,33 @@
 
 enum { DEFAULT_LARGE_THRESHOLD = 256 << 20 };
 
+/* Looks only where the first bytes can be had without decoding a whole image. */
+static bool is_relocatable_elf(const struct offpack_payload *payload)
+{
+	uint8_t start[offsetof(Elf64_Ehdr, e_machine)] = {0};
+	if (payload->base || payload->stream || payload->size < sizeof start)
+		return false;
+	if (payload->codec == OFFPACK_CODEC_NONE)
+		memcpy(start, payload->stored.data, sizeof start);
+	else if (offpack_decode_start(payload->codec, payload->stored, start, sizeof start, NULL) !=
+		 OFFPACK_OK)
+		return false;
+	offpack_file_release(payload->file, payload->stored);
+	return memcmp(start, ELFMAG, SELFMAG) == 0 &&
+	       offpack_read_le(start + offsetof(Elf64_Ehdr, e_type), 2) == ET_REL;
+}
+
+const char *offpack_need_linked(const struct offpack_entry *entry, const char *const *types,
+				const char *needed)
+{
+	for (; *types; types++)
+		if (offpack_entry_has_type(entry, *types))
+			return is_relocatable_elf(&entry->payload)
+				       ? "this relocatable object to be linked first"
+				       : NULL;
+	return needed;
+}
+
 struct offpack_object_section *offpack_job_images(struct offpack_wrap_job *job, const char *name,
 						  uint32_t type)
 {

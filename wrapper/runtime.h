@@ -35,6 +35,10 @@ static inline bool offpack_entry_has_type(const struct offpack_entry *entry, con
 	return strcmp(entry->type, type) == 0;
 }
 
+/* For refuse(): `needed` unless the image has one of the types, which end with NULL, and is linked. */
+const char *offpack_need_linked(const struct offpack_entry *entry, const char *const *types,
+				const char *needed);
+
 /* A section for images. If they turn out to be large, it is renamed once the runtime is done. */
 struct offpack_object_section *offpack_job_images(struct offpack_wrap_job *job, const char *name,
 						  uint32_t type);

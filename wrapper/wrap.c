@@ -79,10 +79,9 @@ enum offpack_status offpack_wrap_check_image(const struct offpack_wrap_options *
 				    "the image for %s is empty; check the step that made it", entry->target);
 	const char *needed = runtime->refuse && !options->any_type ? runtime->refuse(entry) : NULL;
 	if (needed)
-		return offpack_fail(
-			err, OFFPACK_INVALID,
-			"the image for %s has type %s, which the %s runtime cannot load; it needs %s",
-			entry->target, entry->type, runtime->name, needed);
+		return offpack_fail(err, OFFPACK_INVALID,
+				    "the %s runtime cannot load the image of type %s for %s; it needs %s",
+				    runtime->name, entry->type, entry->target, needed);
 	return OFFPACK_OK;
 }
 

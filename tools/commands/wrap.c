@@ -70,7 +70,7 @@ struct wrap {
 	struct offpack_compression compression;
 	struct offpack_hip_rdc rdc;
 	OFFPACK_LIST(struct input) inputs;
-	offpack_containers containers;
+	struct offpack_gathered gathered;
 	struct offpack_contents loose; /* the bare images and the rows of tables */
 };
 
@@ -204,13 +204,13 @@ static enum offpack_status add_table(struct wrap *wrap, const struct input *inpu
 
 static enum offpack_status add_input(struct wrap *wrap, const struct input *input, struct offpack_error *err)
 {
-	const size_t before = wrap->containers.count;
+	const size_t before = wrap->gathered.containers.count;
 	if (input->is_table)
 		return add_table(wrap, input, err);
 	if (!input->target && !input->facts.symbols && !input->facts.properties) {
 		OFFPACK_TRY(offpack_gather(input->file, &wrap->options, &wrap->cli->limits, wrap->cli->arena,
-					   &wrap->containers, err));
-		if (wrap->containers.count > before || is_host_code(input->file))
+					   &wrap->gathered, err));
+		if (wrap->gathered.containers.count > before || is_host_code(input->file))
 			return OFFPACK_OK;
 	}
 	return offpack_within(add_bare_image(wrap, input, err), err, "%s", input->file->path);
@@ -241,9 +241,9 @@ static enum offpack_status apply_build_options(struct wrap *wrap, const struct c
 		OFFPACK_NEED(spelling, err);
 		OFFPACK_TRY(offpack_target_parse(spelling, &target, err));
 	}
-	for (size_t i = 0; i < wrap->containers.count; i++) {
-		for (size_t j = 0; j < wrap->containers.items[i].entries.count; j++) {
-			struct offpack_entry *entry = &wrap->containers.items[i].entries.items[j];
+	for (size_t i = 0; i < wrap->gathered.containers.count; i++) {
+		for (size_t j = 0; j < wrap->gathered.containers.items[i].entries.count; j++) {
+			struct offpack_entry *entry = &wrap->gathered.containers.items[i].entries.items[j];
 			if (equals && !is_for(entry, &target))
 				continue;
 			OFFPACK_TRY(offpack_sycl_set_options(entry, &settings, wrap->cli->arena, err));
@@ -257,17 +257,26 @@ static enum offpack_status apply_build_options(struct wrap *wrap, const struct c
 	return OFFPACK_INVALID;
 }
 
+static enum offpack_status write_object(struct wrap *wrap, struct offpack_error *err)
+{
+	const struct offpack_output_options output = cli_output_options(wrap->cli);
+	struct offpack_rope object = {.arena = wrap->cli->arena};
+	OFFPACK_TRY(offpack_wrap_elf(wrap->gathered.containers.items, wrap->gathered.containers.count,
+				     &wrap->options, &object, err));
+	return offpack_write_file(cli_value(wrap->cli, OUTPUT), &object, &output, err);
+}
+
 static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 {
 	struct wrap wrap = {.cli = cli, .loose = {.format = "none"}};
-	struct offpack_rope object = {.arena = cli->arena};
 	OFFPACK_TRY(read_settings(&wrap, err));
 	OFFPACK_TRY(open_inputs(&wrap, err));
 	for (size_t i = 0; i < wrap.inputs.count; i++)
 		OFFPACK_TRY(add_input(&wrap, &wrap.inputs.items[i], err));
-	OFFPACK_NEED(!wrap.loose.entries.count || OFFPACK_PUSH(cli->arena, &wrap.containers, wrap.loose),
+	OFFPACK_NEED(!wrap.loose.entries.count ||
+			     OFFPACK_PUSH(cli->arena, &wrap.gathered.containers, wrap.loose),
 		     err);
-	if (!offpack_has_device_image(&wrap.containers))
+	if (!offpack_has_device_image(&wrap.gathered))
 		return offpack_fail(
 			err, OFFPACK_NOT_FOUND,
 			"no device images in %s%s; to wrap a file as an image, add --target SPEC after it",
@@ -277,10 +286,7 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 		if (cli->arguments.items[i].id == COMPILE_OPTIONS ||
 		    cli->arguments.items[i].id == LINK_OPTIONS)
 			OFFPACK_TRY(apply_build_options(&wrap, &cli->arguments.items[i], err));
-	OFFPACK_TRY(
-		offpack_wrap_elf(wrap.containers.items, wrap.containers.count, &wrap.options, &object, err));
-	const struct offpack_output_options output = cli_output_options(cli);
-	return offpack_write_file(cli_value(cli, OUTPUT), &object, &output, err);
+	return offpack_locate_damage(write_object(&wrap, err), &wrap.gathered, err);
 }
 
 const struct cli_command cli_wrap_command = {

@@ -20,9 +20,8 @@ static const struct offpack_fat_binary_abi abi = {
 
 static const char *refuse(const struct offpack_entry *entry)
 {
-	const bool loads = offpack_entry_has_type(entry, "cubin") || offpack_entry_has_type(entry, "ptx") ||
-			   offpack_entry_has_type(entry, "ltoir");
-	return loads ? NULL : "a cubin or PTX";
+	static const char *const types[] = {"cubin", "ptx", "ltoir", NULL};
+	return offpack_need_linked(entry, types, "a cubin or PTX");
 }
 
 static enum offpack_status describe(struct offpack_wrap_job *job, struct offpack_error *err)

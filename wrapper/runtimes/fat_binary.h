@@ -6,6 +6,7 @@
 
 struct offpack_fat_binary_abi {
 	const char *format;
+	uint32_t oldest_version; /* of that format, that the runtime reads */
 	const char *image_section;
 	uint64_t alignment;
 	const char *record_section;

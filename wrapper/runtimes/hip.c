@@ -4,6 +4,7 @@
 
 static const struct offpack_fat_binary_abi abi = {
 	.format = "clang",
+	.oldest_version = 2, /* the first in which a compressed bundle states its length */
 	.image_section = ".hip_fatbin",
 	.alignment = 4096,
 	.record_section = ".hipFatBinSegment",
@@ -20,8 +21,8 @@ static const struct offpack_fat_binary_abi abi = {
 
 static const char *refuse(const struct offpack_entry *entry)
 {
-	const bool loads = offpack_entry_has_type(entry, "hsaco") || offpack_entry_has_type(entry, "spirv");
-	return loads ? NULL : "a linked AMD code object or SPIR-V";
+	static const char *const types[] = {"hsaco", "spirv", NULL};
+	return offpack_need_linked(entry, types, "an AMD code object or SPIR-V");
 }
 
 /* Host objects built with -fgpu-rdc register themselves. They lack only the bundle and one shared handle. */

@@ -1,23 +1,12 @@
 /* LLVM's libomptarget. */
 #include "wrapper/runtime.h"
 
-enum { SHT_LLVM_OFFLOADING = 0x6fff4c0b, BINARY_ALIGNMENT = 8, DESCRIPTOR_SIZE = 32 };
-
-static bool is_unlinked(const struct offpack_payload *payload)
-{
-	struct offpack_cursor header = offpack_cursor_at(payload->stored, offsetof(Elf64_Ehdr, e_type));
-	return payload->codec == OFFPACK_CODEC_NONE && !payload->stream &&
-	       offpack_cursor_uint(&header, 2) == ET_REL;
-}
+enum { SHT_LLVM_OFFLOADING = 0x6fff4c0b, BINARY_VERSION = 1, BINARY_ALIGNMENT = 8, DESCRIPTOR_SIZE = 32 };
 
 static const char *refuse(const struct offpack_entry *entry)
 {
-	if (offpack_entry_has_type(entry, "elf") || offpack_entry_has_type(entry, "hsaco"))
-		return is_unlinked(&entry->payload) ? "it linked first, as a shared library" : NULL;
-	if (offpack_entry_has_type(entry, "cubin") || offpack_entry_has_type(entry, "bitcode") ||
-	    offpack_entry_has_type(entry, "spirv"))
-		return NULL;
-	return "a shared library, an AMD code object, a cubin, SPIR-V or bitcode";
+	static const char *const types[] = {"elf", "hsaco", "cubin", "bitcode", NULL};
+	return offpack_need_linked(entry, types, "a shared library, an AMD code object, a cubin or bitcode");
 }
 
 /* The image ships in an OffloadBinary, which tells tools its target, but the runtime is shown only the image.
@@ -29,7 +18,8 @@ static enum offpack_status add_image(struct offpack_wrap_job *job, struct offpac
 	const struct offpack_contents one = {.format = "llvm", .entries = {&entry, 1, 1}};
 	entry.kind = "openmp";
 	*binary = offpack_object_here(images, BINARY_ALIGNMENT);
-	OFFPACK_TRY(offpack_job_container(job, &one, "llvm", (struct offpack_write_options){0},
+	OFFPACK_TRY(offpack_job_container(job, &one, "llvm",
+					  (struct offpack_write_options){.version = BINARY_VERSION},
 					  &images->bytes, err));
 	/* It comes last, padded. */
 	*image = offpack_object_here(images, BINARY_ALIGNMENT);

@@ -6,7 +6,7 @@ static enum offpack_status wrap_inputs(struct offpack_call *call, const struct o
 				       const struct offpack_wrap_options *options, struct offpack_error *err)
 {
 	struct offpack_limits limits = {.struct_size = sizeof limits};
-	offpack_containers containers = {0};
+	struct offpack_gathered gathered = {0};
 	if (request->limits)
 		OFFPACK_TRY(offpack_import_struct(&limits, sizeof limits, request->limits, err));
 	if (request->input_count && !request->inputs)
@@ -14,13 +14,16 @@ static enum offpack_status wrap_inputs(struct offpack_call *call, const struct o
 	for (uint64_t i = 0; i < request->input_count; i++) {
 		const struct offpack_file *file = NULL;
 		OFFPACK_TRY(offpack_call_open(call, &request->inputs[i], &file, err));
-		OFFPACK_TRY(offpack_gather(file, options, &limits, &call->arena, &containers, err));
+		OFFPACK_TRY(offpack_gather(file, options, &limits, &call->arena, &gathered, err));
 	}
-	if (!offpack_has_device_image(&containers))
+	if (!offpack_has_device_image(&gathered))
 		return offpack_fail(err, OFFPACK_NOT_FOUND, "no device images in the inputs");
 	struct offpack_rope object = {.arena = &call->arena};
-	OFFPACK_TRY(offpack_wrap_elf(containers.items, containers.count, options, &object, err));
-	return offpack_call_deliver(call, &object, err);
+	enum offpack_status status =
+		offpack_wrap_elf(gathered.containers.items, gathered.containers.count, options, &object, err);
+	if (status == OFFPACK_OK)
+		status = offpack_call_deliver(call, &object, err);
+	return offpack_locate_damage(status, &gathered, err);
 }
 
 static enum offpack_status wrap(struct offpack_call *call, const struct offpack_wrap_request *given,
