@@ -42,3 +42,7 @@ def cuda(relative="bin/nvcc"):
 def rocm_library(name):
     """Debian's build of "rocrand" or "rocsparse"."""
     return existing(next(iter(sorted((PEERS / "rocm").glob(f"usr/lib/*/lib{name}.so.*.*"))), None), f"lib{name}")
+
+
+def hip_runtime():
+    return existing(next(iter(sorted(Path("/usr/lib").glob("*/libamdhip64.so.?"))), None), "the HIP runtime")

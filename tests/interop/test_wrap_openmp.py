@@ -1,0 +1,31 @@
+"""Target regions run on libomptarget's host plugin, in programs that gcc links."""
+import peers
+from wrapping import SOURCES, WrapCase
+
+TRIPLE = "x86_64-pc-linux-gnu"
+
+
+class OpenMP(WrapCase):
+    def check(self, version):
+        clang = peers.llvm(version, "clang")
+        folder = peers.llvm(22, "../lib/libomptarget.so").parent
+        libraries = [f"-L{folder}", f"-Wl,-rpath,{folder}", "-lomp"]
+        flags = ["-fopenmp", f"-fopenmp-targets={TRIPLE}", "-fPIC", "-fno-exceptions", "-c", SOURCES / "offload.cpp"]
+        self.sh(clang, *flags, "--offload-host-only", "-DON_DEVICE=0", "-o", "host.o")
+        self.sh(clang, *flags, "--offload-device-only", "-DON_DEVICE=1", "-o", "device.o")
+        self.sh("gcc", "-shared", "-Wl,-Bsymbolic", "device.o", *libraries, "-o", "device.so")
+        self.offpack("bundle", "-o", "device.ofp", "device.so")
+
+        lld = ["-fuse-ld=lld", f"-B{peers.llvm(22, 'ld.lld').parent}", "-Wl,-z,nostart-stop-gc"]
+        for inputs, link in ((["device.so"], []), (["device.ofp"], ["-fuse-ld=gold"]), (["device.so"], lld),
+                             (["device.so"], ["-fuse-ld=mold"]), (["device.so", "--large-threshold=1"], [])):
+            with self.subTest(inputs=inputs, link=link):
+                self.offpack("wrap", "-o", "w.o", "--runtime", "openmp", "--abi", version, *inputs)
+                self.sh("gcc", "host.o", "w.o", *link, "-Wl,--gc-sections", *libraries, "-lomptarget", "-o", "app")
+                self.assertEqual(self.sh("./app", env={"OMP_TARGET_OFFLOAD": "mandatory"}).stdout, "101 49\n")
+
+    def test_clang_19(self):
+        self.check(19)
+
+    def test_clang_22(self):
+        self.check(22)
