@@ -9,10 +9,16 @@ void survey_trouble(struct survey *survey, const struct offpack_error *trouble)
 	survey->troubles++;
 }
 
+void survey_progress(const struct survey *survey, const struct offpack_found *found, size_t n)
+{
+	const uint64_t within = n ? found->contents->bytes.size / found->contents->entries.count * n : 0;
+	offpack_progress(&survey->cli->reporter, found->offset + within, survey->file->bytes.size);
+}
+
 static enum offpack_status visit(void *user, const struct offpack_found *found, struct offpack_error *err)
 {
 	struct survey *survey = user;
-	offpack_progress(&survey->cli->reporter, found->offset, survey->file->bytes.size);
+	survey_progress(survey, found, 0);
 	if (found->damage) {
 		survey_trouble(survey, found->damage);
 		return OFFPACK_OK;

@@ -23,6 +23,9 @@ struct survey {
 /* Prints the error and counts it. */
 void survey_trouble(struct survey *survey, const struct offpack_error *trouble);
 
+/* Shows that the work on a container has come to its nth entry. */
+void survey_progress(const struct survey *survey, const struct offpack_found *found, size_t n);
+
 /* These report whatever goes wrong, and return whether all went well. */
 bool survey_file(struct survey *survey, const struct offpack_file *file);
 bool survey_path(struct survey *survey, const char *path);

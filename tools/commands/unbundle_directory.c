@@ -82,6 +82,7 @@ static enum offpack_status write_image(struct directory *directory, const struct
 				       size_t n, const char **path, struct offpack_error *err)
 {
 	OFFPACK_TRY(make_directory(directory, err));
+	survey_progress(&directory->job->survey, found, n);
 	*path = path_of(directory, found, n);
 	OFFPACK_NEED(*path, err);
 	const enum offpack_status status = unbundle_write_entry(directory->job, *path, found, n, err);

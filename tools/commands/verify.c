@@ -1,3 +1,4 @@
+#include <pthread.h>
 #include <stdio.h>
 
 #include "format/core/parallel.h"
@@ -16,7 +17,9 @@ struct verify {
 };
 
 struct checks {
-	const struct offpack_entry *entries;
+	const struct survey *survey;
+	const struct offpack_found *found;
+	pthread_t reporting_thread;
 	bool *failed;
 };
 
@@ -32,7 +35,9 @@ static enum offpack_status check(const struct offpack_payload *payload, struct o
 static enum offpack_status check_job(void *user, size_t index, struct offpack_error *err)
 {
 	const struct checks *checks = user;
-	const struct offpack_payload *payload = &checks->entries[index].payload;
+	const struct offpack_payload *payload = &checks->found->contents->entries.items[index].payload;
+	if (pthread_equal(pthread_self(), checks->reporting_thread))
+		survey_progress(checks->survey, checks->found, index);
 	checks->failed[index] = !payload->stream && check(payload, err) != OFFPACK_OK;
 	return OFFPACK_OK;
 }
@@ -42,14 +47,16 @@ static enum offpack_status check_container(void *user, const struct offpack_foun
 {
 	struct verify *verify = user;
 	const size_t count = found->contents->entries.count;
-	struct checks checks = {found->contents->entries.items, OFFPACK_NEW_ARRAY(found->arena, bool, count)};
+	const struct offpack_entry *entries = found->contents->entries.items;
+	struct checks checks = {&verify->survey, found, pthread_self(),
+				OFFPACK_NEW_ARRAY(found->arena, bool, count)};
 	OFFPACK_NEED(checks.failed, err);
 	uint64_t size = 0;
 	for (size_t i = 0; i < count; i++) {
-		const struct offpack_payload *payload = &checks.entries[i].payload;
+		const struct offpack_payload *payload = &entries[i].payload;
 		size += payload->stream ? 0 : payload->size;
 		verify->unhashed +=
-			!payload->has_hash && !payload->stream && !offpack_entry_is_host(&checks.entries[i]);
+			!payload->has_hash && !payload->stream && !offpack_entry_is_host(&entries[i]);
 	}
 	const uint32_t threads = size < PARALLEL_SIZE ? 1 : verify->survey.cli->threads;
 	OFFPACK_TRY(offpack_parallel(count, threads, check_job, &checks, err));
@@ -58,7 +65,7 @@ static enum offpack_status check_container(void *user, const struct offpack_foun
 	 */
 	const struct offpack_stream *checked = NULL;
 	for (size_t i = 0; i < count; i++) {
-		const struct offpack_payload *payload = &checks.entries[i].payload;
+		const struct offpack_payload *payload = &entries[i].payload;
 		struct offpack_error trouble = {0};
 		struct offpack_span plain = {0};
 		if (payload->stream && payload->stream != checked) {

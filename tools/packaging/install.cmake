@@ -17,15 +17,16 @@ install(FILES ${here}/offpack-config.cmake ${here}/offpack-add-images.cmake
 
 # Libs.private, not Requires.private: users of the shared libraries need no development files of the codecs.
 function(offpack_install_pc pc_name pc_description pc_requires)
-  list(JOIN ARGN " " pc_private)
+  list(TRANSFORM ARGN PREPEND -l OUTPUT_VARIABLE pc_private)
+  list(JOIN pc_private " " pc_private)
   file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
   file(RELATIVE_PATH pc_to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   configure_file(${here}/library.pc.in ${pc_name}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${pc_name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 offpack_install_pc(offpack "Open fat binaries, and pick and load device images" ""
-                   ${OFFPACK_CODECS_LDFLAGS} -pthread)
-offpack_install_pc(offpack-toolchain "Bundle and wrap device images" offpack ${OFFPACK_ELF_STATIC_LDFLAGS})
+                   ${OFFPACK_CODECS_LIBRARIES} pthread)
+offpack_install_pc(offpack-toolchain "Bundle and wrap device images" offpack ${OFFPACK_ELF_STATIC_LIBRARIES})
 
 if(OFFPACK_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
