@@ -88,7 +88,8 @@ static enum offpack_status edit_container(struct collector *collector, const str
 		OFFPACK_TRY(offpack_write_change(&collector->rewriter, options, found, &edit, &edited, change,
 						 err));
 	}
-	collector->uncompressible += edited.entries.count && !offpack_can_compress(original);
+	collector->uncompressible += (is_edited || options->compresses_all) && edited.entries.count &&
+				     !offpack_can_compress(original);
 
 	struct offpack_expectation expectation = {.vanishes = change->rope && !change->rope->size};
 	if (change->rope || !change->bytes.size)
@@ -205,7 +206,7 @@ enum offpack_status offpack_rewrite(const struct offpack_file *file,
 		.rewriter = {file, options->reporter, arena, 0}, .options = options, .rewritten = rewritten};
 	const struct offpack_scan_options scanning = {.limits = options->limits};
 	OFFPACK_TRY(offpack_scan(file, &scanning, collect, &collector, err));
-	if (collector.uncompressible && options->compresses_all && options->compression &&
+	if (collector.uncompressible && options->compression &&
 	    options->compression->codec != OFFPACK_CODEC_NONE)
 		offpack_warn(options->reporter,
 			     "%s: %zu of its containers are of a format that has no compressed form",

@@ -26,13 +26,15 @@ static bool overlaps(const GElf_Phdr *segment, struct offpack_extent extent)
 static uint64_t next_in_segment(const struct offpack_elf *elf, const GElf_Phdr *segment, uint64_t offset)
 {
 	uint64_t next = segment->p_offset + segment->p_filesz;
+	if (elf->header.e_phoff >= offset)
+		next = offpack_min(next, elf->header.e_phoff);
 	for (size_t i = 0; i < elf->section_count; i++)
 		if (elf->sections[i].bytes.size && elf->sections[i].header.sh_offset >= offset)
 			next = offpack_min(next, elf->sections[i].header.sh_offset);
 	return next;
 }
 
-/* False if the hole is under anything but one PT_LOAD that holds all of it. */
+/* False if the hole is under anything but one PT_LOAD that starts before it and holds all of it. */
 static bool describe_cut(const struct offpack_elf *elf, struct offpack_hole hole, struct offpack_cut *cut)
 {
 	*cut = (struct offpack_cut){.hole = hole};
@@ -40,7 +42,7 @@ static bool describe_cut(const struct offpack_elf *elf, struct offpack_hole hole
 		const GElf_Phdr *segment = &elf->segments[i];
 		if (!overlaps(segment, hole.extent))
 			continue;
-		if (cut->segment || segment->p_type != PT_LOAD || segment->p_offset > hole.extent.start ||
+		if (cut->segment || segment->p_type != PT_LOAD || segment->p_offset >= hole.extent.start ||
 		    !offpack_span_holds(elf->bytes, segment->p_offset, segment->p_filesz) ||
 		    segment->p_offset + segment->p_filesz < offpack_extent_end(hole.extent))
 			return false;
@@ -51,8 +53,7 @@ static bool describe_cut(const struct offpack_elf *elf, struct offpack_hole hole
 	uint64_t end = offpack_extent_end(hole.extent);
 	const bool splits_section = end < section->sh_offset + section->sh_size;
 	if (cut->segment) {
-		/* A segment is never left empty. */
-		cut->hole.extent.start += hole.extent.start == cut->segment->p_offset;
+
 		end = splits_section ? end : next_in_segment(elf, cut->segment, end);
 		cut->hole.extent.size = end - cut->hole.extent.start;
 		cut->splits_segment = end - cut->segment->p_offset < cut->segment->p_memsz;

@@ -67,7 +67,8 @@ enum offpack_status offpack_find_slots(struct offpack_rewriter *rewriter, const 
 		const struct offpack_elf_section *section =
 			offpack_elf_section_holding(elf, extent_of(elf, change->bytes).start);
 		if (!section)
-			return offpack_fail(err, OFFPACK_UNSUPPORTED, "%s: it is in no section",
+			return offpack_fail(err, OFFPACK_UNSUPPORTED,
+					    "%s: no section header covers it; use the file as it was linked",
 					    change->where);
 
 		bool changed = false;

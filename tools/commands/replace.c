@@ -44,11 +44,6 @@ static enum offpack_status describe_image(const struct offpack_file *image, stru
 	return OFFPACK_OK;
 }
 
-static bool lists_kernels_itself(const struct offpack_contents *contents)
-{
-	return strcmp(contents->format, "native") == 0;
-}
-
 static enum offpack_status choose_image(void *user, const struct offpack_found *found,
 					struct offpack_edit *edit, struct offpack_error *err)
 {
@@ -69,7 +64,7 @@ static enum offpack_status choose_image(void *user, const struct offpack_found *
 	*entry = *old;
 	OFFPACK_TRY(describe_image(replacing->image, entry, found->arena, err));
 	/* Other formats have no place for inferred requirements, and would warn of losing them. */
-	if (!lists_kernels_itself(found->contents))
+	if (strcmp(found->contents->format, "native") != 0)
 		entry->requirements = old->requirements;
 	edit->replacement = entry;
 	replacing->can_compress = offpack_can_compress(found->contents);
