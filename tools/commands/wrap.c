@@ -107,8 +107,6 @@ static enum offpack_status read_settings(struct wrap *wrap, struct offpack_error
 
 	if (!cli_has(cli, OUTPUT))
 		return cli_usage(err, "name the object to write with -o");
-	if (!cli->operands.count && !cli_has(cli, TABLE))
-		return cli_usage(err, "name at least one container or image to wrap");
 	if (wrap->options.no_constructor && !wrap->options.descriptor)
 		return cli_usage(
 			err, "with --no-constructor nothing could reach the images; add --descriptor SYMBOL");
@@ -147,6 +145,8 @@ static enum offpack_status open_inputs(struct wrap *wrap, struct offpack_error *
 			OFFPACK_TRY(describe_last_input(wrap, argument, err));
 		}
 	}
+	if (!wrap->inputs.count)
+		return cli_usage(err, "name at least one container or image to wrap");
 	if (wrap->options.rdc_symbols && !wrap->rdc.symbols.count)
 		return cli_usage(err, "no --rdc-host file refers to " OFFPACK_HIP_BUNDLE_PREFIX
 				      "; give host objects built with -fgpu-rdc, or leave the option out");
