@@ -11,8 +11,8 @@ build, script = (Path(argument).resolve() for argument in sys.argv[1:3])
 os.environ["OFFPACK_BUILD_DIR"] = str(build)
 sys.path.insert(0, str(script.parent))
 result = unittest.main(script.stem, argv=[script.name, "-v", *sys.argv[3:]], exit=False).result
-for test, reason in result.skipped:
-    print(f"skipped {test}: {reason}")
+for _, reason in result.skipped:
+    print(f"skipped: {reason}")
 if not result.wasSuccessful() or not (result.testsRun or result.skipped):
     sys.exit(1)
 if result.skipped:
