@@ -18,6 +18,7 @@ class WithContainer(TestCase):
         self.write("host", b"host bytes")
         self.offpack("bundle", "-o", "k.ofp", "--compress", "none", "--host", "host",
                      "a", "--target", "sm_90a", "--kind", "cuda", "--kernel", "_Z4axpyPfi", "--kernel", "f",
+                     "--kernel", "_ZTS4Fill",
                      "b", "--target", "gfx90a:xnack+", "--kind", "hip", "--requires", "fp64", "--sub-group-size", "32",
                      "--work-group-size", "8,4", "--set", "build/flags=-O2")
 
@@ -64,9 +65,9 @@ class Dump(WithContainer):
 
     def test_kernels(self):
         _, listed, unlisted = self.dump("--kernels", "k.ofp")
-        self.assertCountEqual(listed["kernels"], ["_Z4axpyPfi", "f"])
+        self.assertCountEqual(listed["kernels"], ["_Z4axpyPfi", "f", "_ZTS4Fill"])
         self.assertEqual((unlisted["kernels"], unlisted["kernels_known"]), ([], False))
-        self.assertCountEqual(self.dump("--demangle", "k.ofp")[1]["kernels"], ["axpy(float*, int)", "f"])
+        self.assertCountEqual(self.dump("--demangle", "k.ofp")[1]["kernels"], ["axpy(float*, int)", "f", "Fill"])
         self.assertIn("kernel axpy(float*, int)\n", self.offpack("dump", "--demangle", "k.ofp").stdout)
 
     def test_kernels_come_from_the_image_where_none_are_listed(self):

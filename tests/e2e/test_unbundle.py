@@ -127,7 +127,7 @@ class Manifest(WithImages):
                          "--sub-group-size", "16", "--work-group-size", "2,3", "--kernel=@k", "--kernel=-k",
                          b"--kernel=a b\n'\"\\\xff", "--set", "a/b/c=d=e", "--set", "empty=", b"--set=raw=\n\xff",
                          "like-a", "--target", "spir64", "--kind", "sycl", "--properties", "k.props",
-                         "b", "--target", "gfx1400", "--requires", "", "--no-kernels",
+                         "b", "--target", "gfx1400", "--requires", "", "--no-kernels", "host", "--kind", "host",
                          "b", "--target", "aarch64-unknown-linux-gnu", "--set-raw=3d:2f3d:0:61", "--set-raw=3d::0:")
             self.assert_rebuilds("k.ofp")
 

@@ -3,6 +3,9 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+/* SYCL names a kernel after the type-name symbol of its class. The class is what people know. */
+#define TYPE_NAME_PREFIX "typeinfo name for "
+
 enum { DEMANGLER_OUT_OF_MEMORY = -1 };
 
 static char *(*cxa_demangle)(const char *name, char *buffer, size_t *size, int *status);
@@ -27,7 +30,10 @@ const char *cli_demangle(const char *name, struct offpack_arena *arena)
 	char *readable = cxa_demangle(name, NULL, NULL, &status);
 	if (!readable)
 		return status == DEMANGLER_OUT_OF_MEMORY ? NULL : name;
-	const char *copy = offpack_arena_text(arena, offpack_span_of_text(readable));
+	const size_t skipped = strncmp(readable, TYPE_NAME_PREFIX, strlen(TYPE_NAME_PREFIX)) == 0
+				       ? strlen(TYPE_NAME_PREFIX)
+				       : 0;
+	const char *copy = offpack_arena_text(arena, offpack_span_of_text(readable + skipped));
 	free(readable);
 	return copy;
 }

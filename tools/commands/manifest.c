@@ -82,16 +82,13 @@ static void add_requirements(struct offpack_rope *out, const struct offpack_requ
 	offpack_rope_text(out, "\n");
 }
 
+/* A host is given as an image of that kind, since --host would move it to the front. */
 static void add_entry(struct offpack_rope *out, const struct offpack_entry *entry, const char *path)
 {
 	offpack_rope_text(out, "\n");
-	if (offpack_entry_is_host(entry)) {
-		add_option(out, "host", path);
-	} else {
-		cli_quote_word(out, path);
-		offpack_rope_text(out, "\n");
-		add_image_option(out, "kind", entry->kind);
-	}
+	cli_quote_word(out, path);
+	offpack_rope_text(out, "\n");
+	add_image_option(out, "kind", entry->kind);
 	add_image_option(out, "type", entry->type);
 	if (strcmp(entry->target, "unknown") != 0)
 		add_image_option(out, "target", entry->target);
@@ -121,15 +118,6 @@ static void add_compression(struct offpack_rope *out, const struct offpack_conte
 	offpack_rope_text(out, "\n");
 }
 
-/* Section-style fat objects and their kin come back as plain containers. */
-static bool can_embed(const struct offpack_contents *contents)
-{
-	for (size_t i = 0; i < contents->entries.count; i++)
-		if (offpack_entry_is_host(&contents->entries.items[i]))
-			return false;
-	return strcmp(contents->format, "native") == 0 || strcmp(contents->format, "llvm") == 0;
-}
-
 void manifest_write(struct offpack_rope *out, const struct offpack_contents *contents,
 		    const char *const *paths, const char *fat_host, const struct offpack_reporter *reporter)
 {
@@ -146,7 +134,8 @@ void manifest_write(struct offpack_rope *out, const struct offpack_contents *con
 		offpack_rope_printf(out, "--format-version=%" PRIu32 "\n", contents->version);
 	add_compression(out, contents);
 	offpack_rope_text(out, "--no-infer\n");
-	if (fat_host && format && can_embed(contents)) {
+	/* Section-style fat objects come back as plain containers. */
+	if (fat_host && (strcmp(contents->format, "native") == 0 || strcmp(contents->format, "llvm") == 0)) {
 		offpack_rope_text(out, "--embed\n");
 		add_option(out, "host", fat_host);
 	}

@@ -43,7 +43,7 @@ enum offpack_status unbundle_write_entry(const struct unbundle *job, const char 
 enum offpack_status unbundle_fat_host(const struct unbundle *job, struct offpack_rope *host,
 				      struct offpack_error *err);
 
-enum offpack_status unbundle_to_directory(struct unbundle *job, const char *directory, bool with_manifest,
+enum offpack_status unbundle_to_directory(struct unbundle *job, const char *path, bool with_manifest,
 					  struct offpack_error *err);
 
 #endif
