@@ -72,9 +72,9 @@ class DpcppDriver(SyclCase):
         theirs = self.sh(peers.dpcpp("bin/compiler/clang-offload-extract"), "app", env=self.env).stdout
         images = {path.name: path.read_bytes() for path in self.dir.glob("target.bin.*")}
         self.assertTrue(images)
-        for flags in ([], ["-fuse-ld=lld", "-pie"], ["--offload-compress"], ["-fsycl-link"]):
+        for flags in ([self.main], ["-fuse-ld=lld", "-shared"], [self.main, "--offload-compress"], ["-fsycl-link"]):
             with self.subTest(flags=flags):
-                self.icpx(self.dir, [], *flags, self.main, *self.objects, "-o", "fat")
+                self.icpx(self.dir, [], *flags, *self.objects, "-o", "fat")
                 for name in images:
                     (self.dir / name).unlink()
                 self.assertEqual(self.sh(ours("dpcpp", "clang-offload-extract"), "fat").stdout, theirs)
