@@ -1,0 +1,47 @@
+#!/bin/sh
+# Installs the compilers, linkers, runtimes and libraries that the interop tests run against, on Debian 12.
+# DPC++ and CUDA come from conda-forge, through micromamba. What is not a system package goes to $OFFPACK_PEERS.
+# usage: tests/install-peers.sh [--big]      --big adds rocSPARSE (1.3 GB), for the big tests and benchmarks.
+set -eu
+cd "$(dirname "$0")/.."
+# shellcheck source=tools/packages.sh
+. tools/packages.sh
+peers=${OFFPACK_PEERS:-$HOME/.cache/offpack-peers}
+mkdir -p "$peers"
+
+install_packages clang-22 clang-tools-22 llvm-22 lld-22 liboffload-22-dev libomp-22-dev libclang-rt-22-dev \
+	clang-19 clang-tools-19 llvm-19 clang-tools-14 llvm-14 lld-14 libamdhip64-5 libamd-comgr-dev \
+	mold patchelf elfutils abigail-tools groff-base qemu-user \
+	gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross \
+	gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
+
+# usage: from_conda_forge FOLDER PROGRAM PACKAGE...
+from_conda_forge() {
+	prefix=$peers/$1
+	[ ! -x "$prefix/bin/$2" ] || return 0
+	shift 2
+	if ! command -v micromamba >/dev/null; then
+		echo "Install micromamba, then run this again. It is needed for: $*" >&2
+		exit 1
+	fi
+	echo "Installing in $prefix: $*"
+	rm -rf "$prefix"
+	micromamba create -q -y -p "$prefix" -c conda-forge "$@"
+}
+
+# The library is only read, so it is unpacked without the runtime that it depends on.
+unpack_rocm_library() {
+	[ ! -d "$peers/rocm/usr/share/doc/$1" ] || return 0
+	echo "Unpacking $1 in $peers/rocm"
+	as_root apt-get update -q
+	(cd "$peers" && apt-get download -q "$1" && dpkg -x "$1"_*.deb rocm && rm "$1"_*.deb)
+}
+
+from_conda_forge dpcpp icpx dpcpp_impl_linux-64=2025.3.2 intel-sycl-rt=2025.3.2 intel-opencl-rt=2025.3.2
+if [ -x "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc" ]; then
+	from_conda_forge cuda cuobjdump cuda-cuobjdump
+else
+	echo "No CUDA 13 toolkit in ${CUDA_HOME:-/usr/local/cuda}. Install it, or set CUDA_HOME; its tests will skip." >&2
+fi
+unpack_rocm_library librocrand1
+[ "${1:-}" != --big ] || unpack_rocm_library librocsparse0

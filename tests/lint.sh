@@ -1,0 +1,35 @@
+#!/bin/sh
+# Checks the layout of all C, what clang-tidy and shellcheck say, and the direction of includes.
+# usage: tests/lint.sh [BUILD_DIR]      The build needs CMAKE_EXPORT_COMPILE_COMMANDS, as the presets set it.
+set -eu
+cd "$(dirname "$0")/.."
+# shellcheck source=tools/packages.sh
+. tools/packages.sh
+build=${1:-build}
+install_packages clang-format-14 clang-tidy-14 shellcheck
+
+git ls-files -z '*.c' '*.h' | xargs -0 clang-format-14 --dry-run --Werror
+git ls-files -z '*.sh' .ci/run '*.bash' | xargs -0 shellcheck -x
+
+# usage: forbid FOLDER PATTERN RULE
+forbid() {
+	if git grep -nE "$2" -- "$1/*.[ch]"; then
+		echo "$1/: $3" >&2
+		exit 1
+	fi
+}
+forbid format '#include ("(bundler|wrapper|tools)/|<(gelf|libelf)\.h)' "may include neither the layers above it nor libelf"
+forbid bundler '#include "(wrapper|tools)/' "may not include the layers above it"
+forbid wrapper '#include "tools/' "may not include the layer above it"
+for library in format bundler wrapper; do
+	forbid $library '\<(printf|fprintf|puts|fputs|exit|abort|getenv|system|popen)\(' "only tools/ prints, exits or reads the environment"
+done
+
+# A file that the build does not compile, such as a fixture, borrows the flags of its nearest neighbour.
+git ls-files -z '*.c' | xargs -0 -n 8 -P "$(nproc)" clang-tidy-14 --quiet -p "$build" 2>&1 >"$build/clang-tidy.log" |
+	grep -v 'warnings\? generated\.$' || true
+if [ -s "$build/clang-tidy.log" ]; then
+	cat "$build/clang-tidy.log"
+	exit 1
+fi
+echo "Lint found nothing."
