@@ -1,9 +1,12 @@
 /* Between bundle entry IDs and entries. */
+#include <stdio.h>
+
 #include "format/foreign/clang_bundle.h"
 #include "format/foreign/common.h"
 #include "format/foreign/facts.h"
 #include "format/image_type.h"
 #include "format/target/entry_target.h"
+#include "format/target/target.h"
 
 enum { HIP_ALIGNMENT = 4096 };
 
@@ -12,9 +15,19 @@ static bool has_prefix(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* An ID that starts with any other word would be read back as a triple. */
+static bool is_kind_of_ids(const char *kind)
+{
+	char id[OFFPACK_MAX_SPELLING];
+	struct offpack_target target;
+	snprintf(id, sizeof id, "%s-spir64-unknown-unknown", kind);
+	return offpack_target_parse(id, &target, NULL) == OFFPACK_OK && target.kind &&
+	       strcmp(target.kind, kind) == 0;
+}
+
 static const char *kind_in_id(const struct offpack_entry *entry, const char *triple)
 {
-	const bool has_kind = strcmp(entry->kind, "none") != 0;
+	const bool has_kind = is_kind_of_ids(entry->kind);
 	if (strcmp(entry->kind, "hip") == 0 || (!has_kind && has_prefix(triple, "amdgcn")))
 		return strcmp(entry->type, "hsaco") == 0 ? "hipv4" : "hip";
 	if (has_kind)

@@ -113,7 +113,9 @@ static enum offpack_status name_entries(const struct offpack_contents *contents,
 				options->reporter,
 				"several images have the ID %s; other readers of clang bundles see only one",
 				entry.id);
-		offpack_warn_of_losses(&entry, i, (struct offpack_capacity){"clang", true, NULL}, options);
+		const bool holds_kind = strncmp(entry.id, entry.kind, strlen(entry.kind)) == 0;
+		offpack_warn_of_losses(&entry, i, (struct offpack_capacity){"clang", holds_kind, NULL},
+				       options);
 	}
 	return OFFPACK_OK;
 }

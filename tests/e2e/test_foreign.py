@@ -184,6 +184,11 @@ class Convert(ForeignCase):
             for part in ("kernel names", "fp64", "other/key", "user/own", "host object", "kind openmp"):
                 self.assertEqual(self.warnings.count(part), int(part not in kept[name]), (name, part))
 
+    def test_a_kind_that_ids_lack_leaves_the_target_intact(self):
+        self.offpack("bundle", "-o", "k", self.write("k.bin", "code"), "--target", "gfx90a", "--kind", "mine")
+        self.assertEqual(self.listed(self.convert(self.read("k"), "--format", "clang"), "kind", "target"), [("hip", "gfx90a")])
+        self.assertIn("kind mine", self.warnings)
+
     def test_refusals(self):
         content = foreign.bundle(HIP)
         self.assertIn("gfx906", self.refusal(content, "--format", "cuda"))

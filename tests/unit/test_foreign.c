@@ -72,7 +72,7 @@ static struct offpack_span write_ok(const struct offpack_contents *contents, con
 {
 	const struct offpack_format *format = NULL;
 	struct offpack_rope rope = {.arena = &arena};
-	struct offpack_span bytes = {0};
+	struct offpack_span bytes = SPAN("");
 	struct offpack_error err;
 	if (offpack_format_to_write(name, &format, &err) || format->write(contents, &options, &rope, &err) ||
 	    offpack_rope_flatten(&rope, &bytes, &err))
