@@ -27,7 +27,7 @@ static bool is_kind_of_ids(const char *kind)
 
 static const char *kind_in_id(const struct offpack_entry *entry, const char *triple)
 {
-	const bool has_kind = is_kind_of_ids(entry->kind);
+	const bool has_kind = strcmp(entry->kind, "none") != 0 && is_kind_of_ids(entry->kind);
 	if (strcmp(entry->kind, "hip") == 0 || (!has_kind && has_prefix(triple, "amdgcn")))
 		return strcmp(entry->type, "hsaco") == 0 ? "hipv4" : "hip";
 	if (has_kind)
