@@ -126,11 +126,25 @@ static enum offpack_status send_zeros(uint64_t count, struct offpack_sink *sink,
 	return OFFPACK_OK;
 }
 
+/* Small pieces are not released as they are sent, so let go of their pages on moving elsewhere. */
+static void move_on(const struct offpack_payload **last, const struct offpack_payload *next)
+{
+	enum { STEP = 1024 * 1024 };
+	if (!offpack_file_maps(next->file, next->stored))
+		return;
+	if (*last && ((*last)->file != next->file ||
+		      (uintptr_t)(*last)->stored.data / STEP != (uintptr_t)next->stored.data / STEP))
+		offpack_file_release((*last)->file, (*last)->stored);
+	*last = next;
+}
+
 enum offpack_status offpack_rope_send(const struct offpack_rope *rope, struct offpack_sink *sink,
 				      struct offpack_error *err)
 {
 	OFFPACK_NEED(!rope->failed, err);
+	const struct offpack_payload *last = NULL;
 	for (size_t i = 0; i < rope->pieces.count; i++) {
+		move_on(&last, &rope->pieces.items[i].payload);
 		OFFPACK_TRY(send_zeros(rope->pieces.items[i].zeros, sink, err));
 		OFFPACK_TRY(offpack_payload_send(&rope->pieces.items[i].payload, sink, err));
 	}

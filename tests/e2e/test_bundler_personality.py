@@ -1,22 +1,14 @@
 """clang-offload-bundler on the inputs that break the originals."""
+import os
 import re
 import struct
 from pathlib import Path
 
 from drivers import AMD, HOST, MAGIC, SOURCES, SPIR, SharedFolder, ours, repeat, section, sections
+from foreign import bundle as binary_bundle
 from harness import noise, run
 
 GFX906, GFX90A = f"hip-{AMD}--gfx906", f"hip-{AMD}--gfx90a"
-
-
-def binary_bundle(entries):
-    """A bundle with its IDs as given, made without our writer."""
-    offset = len(MAGIC) + 8 + sum(24 + len(name) for name in entries)
-    table = b""
-    for name, content in entries.items():
-        table += struct.pack("<QQQ", offset, len(content), len(name)) + name.encode()
-        offset += len(content)
-    return MAGIC.encode() + struct.pack("<Q", len(entries)) + table + b"".join(entries.values())
 
 
 class BundlerCase(SharedFolder):
@@ -254,23 +246,29 @@ class Intel(BundlerCase):
         self.bundle({HOST: self.host, "openmp-x86_64": self.host}, "-add-target-symbols-to-bundled-object=false")
         self.assertNotIn(b".tgtsym", self.read("fat"))
 
-    def test_memory(self):
-        if b"__asan_init" in ours("dpcpp").read_bytes():
-            return
-        def peak_mib(*arguments):
-            return int(self.sh("/usr/bin/time", "-f", "%M", ours("dpcpp"), *arguments).stderr) / 1024
+    def assert_peak_below(self, mib, *arguments):
+        peak = int(self.sh("/usr/bin/time", "-f", "%M", ours("dpcpp"), *arguments).stderr) / 1024
+        # A sanitizer's own memory is more than any of these limits.
+        if b"__asan_init" not in ours("dpcpp").read_bytes():
+            self.assertLess(peak, mib)
+
+    def test_memory_for_one_object(self):
         self.write("host.o", self.host)
         self.write("device", noise(200_000))
         common = ["-type=o", f"-targets={HOST},{SPIR}"]
-        self.assertLess(peak_mib(*common, "-input=host.o", "-input=device", "-output=fat.o"), 4)
-        self.assertLess(peak_mib(*common, "-unbundle", "-input=fat.o", "-output=h", "-output=d"), 4)
+        self.assert_peak_below(4, *common, "-input=host.o", "-input=device", "-output=fat.o")
+        self.assert_peak_below(4, *common, "-unbundle", "-input=fat.o", "-output=h", "-output=d")
+        self.assertTrue(self.read("d") == self.read("device"))
 
-        self.bundle({HOST: self.host, SPIR: noise(20_000)})
-        fat = self.read("fat")
-        header = "{:<16}0           0     0     644     {:<10}`\n"
-        self.write("lib.a", b"!<arch>\n" + b"".join(
-            header.format(f"m{number}.o/", len(fat)).encode() + fat + b"\n" * (len(fat) % 2) for number in range(2000)))
-        for kind in ("a", "aoo"):
-            self.assertLess(peak_mib(f"-type={kind}", "-unbundle", f"-targets={SPIR}", "-input=lib.a", "-output=out",
-                                     "-base-temp-dir=."), 32)
-        self.assertEqual(len(self.read("out").splitlines()), 2000)
+    def test_memory_for_an_archive_of_2000(self):
+        self.bundle({HOST: self.host, SPIR: noise(3000), self.CPU: noise(30_000)})
+        names = [f"m{number}.o" for number in range(2000)]
+        for name in names:
+            os.link(self.dir / "fat", self.dir / name)
+        for flags in ("qcS", "qcST"):
+            self.sh("ar", flags, flags, *names)
+            for kind in ("a", "aoo"):
+                self.assert_peak_below(32, f"-type={kind}", "-unbundle", f"-targets={SPIR}", f"-input={flags}",
+                                       f"-output={kind}", "-base-temp-dir=.")
+            self.assertEqual(self.read("a").count(noise(3000)), 2000)
+            self.assertEqual(len(self.read("aoo").splitlines()), 2000)
