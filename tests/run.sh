@@ -8,8 +8,9 @@ cd "$(dirname "$0")/.."
 build=${OFFPACK_BUILD_DIR:-build}
 
 install_build_packages g++ binutils git file dpkg-dev libcmocka-dev python3 time
-cmake -S . -B "$build"
-cmake --build "$build" --parallel "$(nproc)"
+echo "Building in $build"
+cmake -S . -B "$build" --log-level=WARNING >/dev/null
+cmake --build "$build" --parallel "$(nproc)" >/dev/null
 
 [ $# -gt 0 ] || set -- -LE 'gpu|big'
 status=0

@@ -39,8 +39,6 @@ class Bundle(TestCase):
             self.assertEqual(self.read("one.ofp"), self.read("four.ofp"))
 
     def test_memory_does_not_follow_the_size_of_plain_images(self):
-        if b"__asan_init" in OFFPACK.read_bytes():
-            return self.offpack("bundle", "-o", "c.ofp", "--compress", "none", *self.images([noise(3 << 20)] * 2))
         contents = [bytes([n]) * 13_000_000 for n in (1, 2, 3, 4, 5, 6, 1)]
         self.assertLess(self.peak_mib("bundle", "-j2", "-o", "c.ofp", "--compress", "none", *self.images(contents)), 16)
         self.assertLess(self.peak_mib("unbundle", "-j2", "c.ofp", "-d", "out"), 16)

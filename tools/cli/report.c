@@ -111,7 +111,7 @@ static void show_progress(void *user, uint64_t done, uint64_t total)
 		return;
 	due = now + PROGRESS_STEP_MS;
 	const double share = (double)offpack_min(done, total) / (double)total;
-	fprintf(stderr, "\r%s: [%-*.*s] %3.0f%%", program_name, PROGRESS_WIDTH, (int)(share * PROGRESS_WIDTH),
+	fprintf(stderr, "\r%s: [%-*.*s] %3.0f%%", program_name, PROGRESS_WIDTH, (int)(share * (double)PROGRESS_WIDTH),
 		"##############################", share * 100);
 	fflush(stderr);
 	progress_shown = true;
