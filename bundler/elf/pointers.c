@@ -63,9 +63,9 @@ static struct offpack_elf_pointer plain_pointer(const struct offpack_elf *elf, c
 	return pointer;
 }
 
-static bool is_wanted(const struct walk *walk, struct offpack_span place)
+static bool is_wanted(const struct walk *walk, struct offpack_span place, size_t width)
 {
-	return place.size >= OFFPACK_ELF_SIZE(walk->elf->layout, Addr) && place.data >= walk->within.data &&
+	return place.size >= width && place.data >= walk->within.data &&
 	       place.data < walk->within.data + walk->within.size;
 }
 
@@ -77,14 +77,18 @@ static enum offpack_status visit_record(const struct walk *walk, const GElf_Shdr
 	const GElf_Rel rel = offpack_elf_read_rel(elf->layout, record);
 	const struct offpack_span place = is_object ? in_section(elf, table->sh_info, rel.r_offset)
 						    : offpack_elf_at_address(elf, rel.r_offset);
+	const bool is_address = stores_address(elf, GELF_R_TYPE(rel.r_info));
+	/* An instruction's field may end its section, and is not read if the addend lies elsewhere. */
+	const size_t width =
+		is_address || table->sh_type == SHT_REL ? OFFPACK_ELF_SIZE(elf->layout, Addr) : 1;
 
-	if (!GELF_R_TYPE(rel.r_info) || !is_wanted(walk, place))
+	if (!GELF_R_TYPE(rel.r_info) || !is_wanted(walk, place, width))
 		return OFFPACK_OK;
 	const uint8_t *addend =
 		table->sh_type == SHT_RELA ? record + OFFPACK_ELF_SIZE(elf->layout, Rel) : place.data;
 	struct offpack_elf_pointer pointer = plain_pointer(elf, addend);
 	pointer.place = offpack_elf_offset_of(elf, place.data);
-	pointer.is_address = stores_address(elf, GELF_R_TYPE(rel.r_info));
+	pointer.is_address = is_address;
 	if (GELF_R_SYM(rel.r_info)) {
 		struct offpack_elf_symbol symbol;
 		OFFPACK_TRY(offpack_elf_symbol_at(&walk->symbols, GELF_R_SYM(rel.r_info), &symbol, err));
@@ -131,7 +135,7 @@ static enum offpack_status visit_packed_table(const struct walk *walk, struct of
 		next = address + (is_bitmap ? 8 * width - 1 : 1) * width;
 		for (uint64_t bits = is_bitmap ? word >> 1 : 1; bits; bits >>= 1, address += width) {
 			const struct offpack_span place = offpack_elf_at_address(walk->elf, address);
-			if (!(bits & 1) || !is_wanted(walk, place))
+			if (!(bits & 1) || !is_wanted(walk, place, width))
 				continue;
 			const struct offpack_elf_pointer pointer = plain_pointer(walk->elf, place.data);
 			OFFPACK_TRY(walk->visit(walk->user, &pointer, err));

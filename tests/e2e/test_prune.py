@@ -108,6 +108,15 @@ class Objects(LinkedCase):
                 self.link("app", device="device.o")
                 self.assertEqual(self.images("app"), expected)
 
+    def test_a_container_that_code_refers_to_stays_where_it_is(self):
+        source = self.assemble([noisy_bundle(i) for i in range(3)], extra=".text\n.long bundle_1 - . - 4").read_text()
+        self.sh("cc", "-c", self.write("device.s", source.replace(".globl bundle_", ".local bundle_")))
+        before = self.symbols("device.o")
+        self.assertEqual(self.prune("device.o", "gfx906").stderr, "")
+        after = self.symbols("device.o")
+        self.assertEqual(after["bundle_1"], before["bundle_1"])
+        self.assertLess(after["bundle_2"], before["bundle_2"])
+
     def test_an_archive_keeps_its_index_dates_and_other_members(self):
         self.assemble([noisy_bundle(i) for i in range(2)])
         self.sh("cc", "-c", "device.s", RUNTIME)
