@@ -44,11 +44,12 @@ static bool make_room(void)
 void offpack_register(const struct offpack_descriptor *descriptor)
 {
 	pthread_rwlock_wrlock(&registry.lock);
-	struct member *member = make_room() ? calloc(1, sizeof *member) : NULL;
-	if (member) {
+	struct member *member = calloc(1, sizeof *member);
+	if (member && make_room()) {
 		member->descriptor = descriptor;
 		registry.containers[registry.count++] = &member->container;
 	} else {
+		free(member);
 		registry.lost++;
 	}
 	pthread_rwlock_unlock(&registry.lock);
