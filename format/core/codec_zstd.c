@@ -6,6 +6,9 @@
 /* The largest window that zstd allows on a 32-bit host, so that any host can decode what we write. */
 enum { MIN_WINDOW_LOG = 10, MAX_WINDOW_LOG = 30 };
 
+/* The window that zstd's streaming decoder allows by default, and the most that a stored byte decodes to. */
+enum { USUAL_WINDOW = 1 << 27, MAX_EXPANSION = 32768 };
+
 /* ZSTD_c_deterministicRefPrefix, which releases before 1.5.0 neither name nor accept. */
 #define DETERMINISTIC_PREFIX ((ZSTD_cParameter)1012)
 
@@ -59,11 +62,18 @@ static size_t decompress_whole(ZSTD_DCtx *context, struct offpack_span stored, s
 	return ZSTD_decompressDCtx(context, out->data, out->capacity, stored.data, stored.size);
 }
 
+/*
+ * Must accept what decompress_whole() does. Unlike that, a streaming call stops after each frame, and
+ * allocates the window that a frame asks for, so we allow a large one only where the data could fill it.
+ */
 static size_t decompress_start(ZSTD_DCtx *context, struct offpack_span stored, struct offpack_buffer *out)
 {
+	const uint64_t window = offpack_max(USUAL_WINDOW, (uint64_t)stored.size * MAX_EXPANSION);
 	ZSTD_inBuffer input = {stored.data, stored.size, 0};
 	ZSTD_outBuffer output = {out->data, out->capacity, 0};
-	const size_t result = ZSTD_decompressStream(context, &output, &input);
+	size_t result = ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, window_log_for(window));
+	while (!ZSTD_isError(result) && input.pos < input.size && output.pos < output.size)
+		result = ZSTD_decompressStream(context, &output, &input);
 	return ZSTD_isError(result) ? result : output.pos;
 }
 
