@@ -233,6 +233,13 @@ static enum offpack_status scan_archive(struct scanner *scanner, const struct un
 
 	if (offpack_check_nesting(scanner->options->limits, unit->depth + 1, &problem) != OFFPACK_OK)
 		return report_unit(scanner, unit, arena, &problem);
+	/* ar never nests one. It could name itself many times over, and so multiply the work at each level.
+	 */
+	if (archive.thin && unit->depth) {
+		offpack_error_set(&problem, OFFPACK_CORRUPT, 0,
+				  "a thin archive cannot be a member of an archive");
+		return report_unit(scanner, unit, arena, &problem);
+	}
 	for (bool more = true; more && status == OFFPACK_OK;) {
 		struct offpack_arena scratch = {0};
 		struct offpack_arena *member_arena = arena_or(scanner, &scratch);
