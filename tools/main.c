@@ -72,17 +72,16 @@ static int exit_code_of(enum offpack_status status)
 	}
 }
 
-static void report(const struct cli *cli, enum offpack_status status, const char *text)
+static void report(const struct cli *cli, enum offpack_status status, const struct offpack_error *err)
 {
 	if (exit_code_of(status) == EXIT_NO)
-		cli_report_answer(text);
+		cli_report_answer(err->text);
 	else
-		cli_report_error(text);
+		cli_report_error(err->text);
 	if (status == OFFPACK_INVALID)
 		fprintf(stderr, "Try 'offpack %s%s--help'.\n", cli->command ? cli->command->name : "",
 			cli->command ? " " : "");
-	if (status == OFFPACK_OVER_LIMIT)
-		fputs("If you trust the file, raise the limit with --limit NAME=VALUE.\n", stderr);
+	cli_report_limit_hint(err);
 }
 
 int main(int argc, char **argv)
@@ -102,7 +101,7 @@ int main(int argc, char **argv)
 	if ((fflush(stdout) != 0 || ferror(stdout)) && exit_code_of(status) != EXIT_TROUBLE)
 		status = offpack_fail_errno(&err, "write", "standard output");
 	if (status && err.text[0])
-		report(&cli, status, err.text);
+		report(&cli, status, &err);
 	offpack_arena_free(&arena);
 	return exit_code_of(status);
 }

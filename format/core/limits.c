@@ -4,6 +4,7 @@
 
 #include "format/core/span.h"
 
+#define OVER_THE_LIMIT ", over the limit "
 #define LIMIT(limits, field) ((limits) && (limits)->field ? (limits)->field : defaults.field)
 
 static const struct offpack_limits defaults = {
@@ -18,7 +19,7 @@ static enum offpack_status check(uint64_t claimed, const char *what, uint64_t li
 {
 	if (claimed <= limit)
 		return OFFPACK_OK;
-	return offpack_fail(err, OFFPACK_OVER_LIMIT, "claims %" PRIu64 " %s, over the limit %s=%" PRIu64,
+	return offpack_fail(err, OFFPACK_OVER_LIMIT, "claims %" PRIu64 " %s" OVER_THE_LIMIT "%s=%" PRIu64,
 			    claimed, what, limit_name, limit);
 }
 
@@ -41,4 +42,9 @@ enum offpack_status offpack_check_nesting(const struct offpack_limits *limits, u
 					  struct offpack_error *err)
 {
 	return check(depth, "levels of nesting", LIMIT(limits, max_nesting), "max_nesting", err);
+}
+
+bool offpack_error_names_limit(const struct offpack_error *err)
+{
+	return err->status == OFFPACK_OVER_LIMIT && strstr(err->text, OVER_THE_LIMIT);
 }

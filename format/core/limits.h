@@ -2,6 +2,8 @@
 #ifndef OFFPACK_CORE_LIMITS_H
 #define OFFPACK_CORE_LIMITS_H
 
+#include <stdbool.h>
+
 #include "format/core/error.h"
 
 /* `limits` is NULL or a whole struct of this release; a field that is 0 has its default. */
@@ -11,5 +13,8 @@ enum offpack_status offpack_check_image_count(const struct offpack_limits *limit
 					      struct offpack_error *err);
 enum offpack_status offpack_check_nesting(const struct offpack_limits *limits, uint64_t depth,
 					  struct offpack_error *err);
+
+/* Whether one of these checks made the error. Other limits are fixed, so a user cannot raise them. */
+bool offpack_error_names_limit(const struct offpack_error *err);
 
 #endif

@@ -4,6 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "format/core/limits.h"
+
 enum { PROGRESS_DELAY_MS = 500, PROGRESS_STEP_MS = 100, PROGRESS_WIDTH = 30 };
 
 static const char *program_name = "offpack";
@@ -77,6 +79,12 @@ void cli_report_error(const char *text)
 	report("error: ", text);
 }
 
+void cli_report_limit_hint(const struct offpack_error *err)
+{
+	if (offpack_error_names_limit(err))
+		fputs("If you trust the file, raise the limit with --limit NAME=VALUE.\n", stderr);
+}
+
 void cli_report_warning(const char *format, ...)
 {
 	struct offpack_error warning;
@@ -111,8 +119,8 @@ static void show_progress(void *user, uint64_t done, uint64_t total)
 		return;
 	due = now + PROGRESS_STEP_MS;
 	const double share = (double)offpack_min(done, total) / (double)total;
-	fprintf(stderr, "\r%s: [%-*.*s] %3.0f%%", program_name, PROGRESS_WIDTH, (int)(share * (double)PROGRESS_WIDTH),
-		"##############################", share * 100);
+	fprintf(stderr, "\r%s: [%-*.*s] %3.0f%%", program_name, PROGRESS_WIDTH,
+		(int)(share * (double)PROGRESS_WIDTH), "##############################", share * 100);
 	fflush(stderr);
 	progress_shown = true;
 }

@@ -6,6 +6,7 @@
 void survey_trouble(struct survey *survey, const struct offpack_error *trouble)
 {
 	cli_report_error(trouble->text);
+	cli_report_limit_hint(trouble);
 	survey->troubles++;
 }
 
