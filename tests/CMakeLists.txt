@@ -28,3 +28,5 @@ foreach(label e2e interop gpu big)
     set_tests_properties(${test} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 900)
   endforeach()
 endforeach()
+
+add_subdirectory(fuzz)

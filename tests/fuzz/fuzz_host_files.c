@@ -1,0 +1,61 @@
+/* Objects, linked files and archives: finding their containers and symbols, and editing fat objects. */
+#include "bundler/archive/writer.h"
+#include "bundler/embed.h"
+#include "bundler/scan.h"
+#include "bundler/section_bundle.h"
+#include "tests/fuzz/harness.h"
+#include "wrapper/hip_rdc.h"
+
+static enum offpack_status visit(void *user, const struct offpack_found *found, struct offpack_error *err)
+{
+	(void)user;
+	(void)err;
+	fuzz_touch_text(found->where);
+	REQUIRE(!found->contents != !found->damage);
+	REQUIRE(found->contents || (found->damage->text[0] && found->damage->status != OFFPACK_NO_MEMORY));
+	for (size_t i = 0; found->contents && i < found->contents->entries.count; i++)
+		fuzz_touch_entry(&found->contents->entries.items[i]);
+	return OFFPACK_OK;
+}
+
+/* An edit of an ELF file must give an ELF file. */
+static void check_edit(enum offpack_status status, const struct offpack_rope *edited)
+{
+	struct offpack_elf elf;
+	const struct offpack_file *file = fuzz_ok(status) ? fuzz_file_of(edited) : NULL;
+	REQUIRE(!file || fuzz_ok(offpack_elf_open(file->bytes, file, edited->arena, &elf, &fuzz_error)));
+}
+
+static void edit(const struct offpack_file *input, struct offpack_arena *arena)
+{
+	struct offpack_rope container = {.arena = arena};
+	struct offpack_rope fat = {.arena = arena};
+	struct offpack_rope host = {.arena = arena};
+	struct offpack_rope bundle = {.arena = arena};
+	offpack_rope_text(&container, "container");
+	check_edit(offpack_embed(input, "native", &container, &fat, &fuzz_error), &fat);
+	check_edit(offpack_host_of_fat_object(input->bytes, input, &host, &fuzz_error), &host);
+
+	struct offpack_elf elf;
+	struct offpack_contents contents = {0};
+	struct offpack_entry *entry = offpack_add_entry(&contents, arena);
+	REQUIRE(entry);
+	entry->id = "hip-amdgcn-amd-amdhsa--gfx90a";
+	entry->payload = offpack_plain_payload(offpack_span_of_text("image"), NULL);
+	if (fuzz_ok(offpack_elf_open(input->bytes, input, arena, &elf, &fuzz_error)))
+		check_edit(offpack_section_bundle_write(&elf, &contents, NULL, &bundle, &fuzz_error),
+			   &bundle);
+}
+
+void fuzz(const struct offpack_file *input, struct offpack_arena *arena)
+{
+	const struct offpack_scan_options usual = {.limits = &fuzz_limits, .keep = arena};
+	const struct offpack_scan_options deep = {.limits = &fuzz_limits, .deep = true};
+	struct offpack_hip_rdc rdc = {0};
+	offpack_names symbols = {0};
+	fuzz_ok(offpack_scan(input, &usual, visit, NULL, &fuzz_error));
+	fuzz_ok(offpack_scan(input, &deep, visit, NULL, &fuzz_error));
+	fuzz_ok(offpack_hip_rdc_add(&rdc, input, arena, &fuzz_error));
+	fuzz_ok(offpack_archive_list_symbols(input->bytes, arena, &symbols, &fuzz_error));
+	edit(input, arena);
+}
