@@ -119,8 +119,8 @@ const struct cli_command cli_convert_command = {
 		       "Image bytes never change. A warning names whatever else FORMAT cannot hold.\n"
 		       "Converting to native adds the kernel names and requirements found in the images.\n",
 	.examples =
-		"offpack convert librocrand.so -o rocrand.offpack\n"
-		"offpack convert kernels.offpack -o kernels.fatbin --format cuda --compress zstd\n"
+		"offpack convert librocrand.so -o rocrand.ofp\n"
+		"offpack convert kernels.ofp -o kernels.fatbin --format cuda --compress zstd\n"
 		"offpack convert new.hipfb -o old.hipfb --format clang --compress zstd --format-version 2\n",
 	.options = options,
 	.run = run,

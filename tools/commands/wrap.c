@@ -300,7 +300,7 @@ const struct cli_command cli_wrap_command = {
 		       "bare image. Containers are converted to the format that the runtime reads, and\n"
 		       "host code in them is left out. --target, --symbols and --properties describe the\n"
 		       "file before them, which is then taken as a bare image whatever it holds.",
-	.examples = "offpack wrap -o images.o kernels.offpack\n"
+	.examples = "offpack wrap -o images.o kernels.ofp\n"
 		    "offpack wrap -o images.o --runtime cuda saxpy.cubin saxpy.ptx\n"
 		    "offpack wrap -o images.o --runtime sycl --table app.table --target spir64",
 	.options = options,

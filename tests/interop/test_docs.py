@@ -1,0 +1,105 @@
+"""The commands that the docs and the help show, run on small files of the names that they use."""
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import peers
+from harness import BUILD, FIXTURES, ROOT, TestCase, run
+
+PAGES = [ROOT / "README.md", ROOT / "SPEC.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These set up or test offpack itself. CI runs them, or their equivalent in e2e/install.
+SET_UP = re.compile(r"(sudo|cmake|ctest|cpack|tools/|tests/|\.ci/|python3 tests/)")
+
+SAMPLES = r"""
+echo 'extern "C" __global__ void saxpy(float *y) { *y += 1; }' > k.cu
+echo 'kernel void saxpy(global float *y) { *y += 1; }' > k.cl
+"$NVCC" -arch=sm_80 -ptx k.cu -o d.ptx
+for sm in 80 90; do "$PTXAS" -arch=sm_$sm d.ptx -o $sm.cubin; done
+clang --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib k.cl -o b.hsaco
+clang --target=spirv64 -fintegrated-objemitter -c k.cl -o c.spv
+for name in a saxpy patched instrumented; do cp 80.cubin $name.cubin; done
+cp d.ptx saxpy.ptx; cp b.hsaco saxpy.hsaco; cp b.hsaco linked-gfx90a.hsaco
+cc -c main.c; cc -shared -fPIC main.c -o k3.so
+
+offpack bundle -o kernels.ofp d.ptx 90.cubin
+offpack bundle -o all.ofp b.hsaco d.ptx 90.cubin a.cubin c.spv --kernel _ZTS3add
+offpack bundle -o new.hipfb --format clang --compress zstd --format-version 3 b.hsaco
+cp kernels.ofp old.ofp; cp all.ofp new.ofp; cp all.ofp random.ofp
+offpack wrap -o all.o all.ofp
+offpack wrap -o few.o kernels.ofp
+cc main.o all.o -loffpack -o app
+mkdir old new pruned
+cc -shared all.o -o libkernels.so; cc -shared few.o -o old/libkernels.so; cp libkernels.so new
+ln -s "$ROCRAND" librocrand.so; ln -s "$ROCRAND" librocsparse.so; ln -s "$CURAND" libcurand.so.10
+
+printf '[Code|Properties|Symbols]\nc.spv||\n' | tee app.table jit.table > cpu.table
+echo 'int main() {}' > main.cpp
+echo 'extern char __hip_fatbin_1[]; char *a = __hip_fatbin_1;' | cc -c -x c - -o a.o
+cp a.o b.o; ar rc libb.a b.o
+{ cat new.hipfb; echo damage; } > damaged
+objcopy --add-section .hip_fatbin=damaged main.o fft.o; ar rc libk.a fft.o
+"""
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.M | re.S)
+
+
+def commands(page):
+    """Each command with the output shown after it. In a console block that has no prompt, all are commands."""
+    for language, block in re.findall(r"^```(sh|console)\n(.*?)^```$", page.read_text(), re.M | re.S):
+        block = block.replace("\\\n", "")
+        if language == "sh":
+            yield block, ""
+        elif block.startswith("$ "):
+            yield from re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.M)
+        else:
+            yield from ((line, "") for line in block.splitlines())
+
+
+class Docs(TestCase):
+    @classmethod
+    def setUpClass(cls):
+        scratch = tempfile.TemporaryDirectory(prefix="offpack-test-")
+        cls.addClassCleanup(scratch.cleanup)
+        cls.samples, prefix = Path(scratch.name) / "samples", Path(scratch.name) / "prefix"
+        run("cmake", "--install", BUILD, "--prefix", prefix)
+        libraries = next(prefix.glob("**/liboffpack.so")).parent
+        # HIP's headers and device libraries are not installed.
+        shim = prefix / "bin" / "clang"
+        shim.write_text(f'#!/bin/sh\nPATH={peers.llvm(22, "clang").parent}:$PATH exec clang -nogpuinc -nogpulib "$@"\n')
+        shim.chmod(0o755)
+        dpcpp = peers.dpcpp_environment()
+        cls.env = {**dpcpp, "PATH": f"{prefix}/bin:/usr/bin:/bin:{peers.dpcpp().parent}", "CPATH": f"{prefix}/include",
+                   "LIBRARY_PATH": str(libraries), "LD_LIBRARY_PATH": str(libraries),
+                   "PKG_CONFIG_PATH": f"{libraries}/pkgconfig"}
+        cls.samples.mkdir()
+        (cls.samples / "main.c").write_text(blocks(ROOT / "docs" / "runtimes.md", "c")[0])
+        shutil.copy(FIXTURES / "drivers" / "kernel.hip", cls.samples)
+        inputs = dict(NVCC=peers.cuda(), PTXAS=peers.cuda("bin/ptxas"), CURAND=peers.cuda("lib64/libcurand.so.10"),
+                      ROCRAND=peers.rocm_library("rocrand"))
+        run("bash", "-ec", SAMPLES, cwd=cls.samples, env={**cls.env, **{name: str(path) for name, path in inputs.items()}})
+
+    def test_commands_run(self):
+        ran = 0
+        for page in PAGES:
+            folder = shutil.copytree(self.samples, self.dir / page.stem, symlinks=True)
+            for command, shown in commands(page):
+                if SET_UP.match(command):
+                    continue
+                with self.subTest(page=page.name, command=command):
+                    status = 2 if "offpack: error:" in shown else 1 if command.startswith("offpack diff") else 0
+                    self.sh("bash", "-ec", command, cwd=folder, env=self.env, status=status)
+                    ran += 1
+        self.assertGreater(ran, 50)
+
+    def test_links_lead_somewhere(self):
+        for page in PAGES:
+            for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+                with self.subTest(page=page.name, link=path, anchor=anchor):
+                    target = page.parent / path if path else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+                        self.assertIn(anchor, [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings])
