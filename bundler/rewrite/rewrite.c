@@ -20,8 +20,10 @@ static enum offpack_status make_edit(const struct offpack_found *found, const st
 				     struct offpack_contents *edited, struct offpack_error *err)
 {
 	const struct offpack_contents *original = found->contents;
-	*edited = (struct offpack_contents){
-		.format = original->format, .version = original->version, .bytes = original->bytes};
+	*edited = (struct offpack_contents){.format = original->format,
+					    .version = original->version,
+					    .bytes = original->bytes,
+					    .compression = original->compression};
 	for (size_t i = 0; i < original->entries.count; i++) {
 		const bool is_replaced = edit->replacement && i == edit->replaced;
 		OFFPACK_NEED(edit->dropped[i] || OFFPACK_PUSH(found->arena, &edited->entries,

@@ -238,6 +238,14 @@ class Wrapped(LinkedCase):
         self.assertEqual(len(before), 9)
         self.assertLess(self.size("app"), size - 5 * IMAGE_SIZE)
 
+    def test_a_compressed_container_stays_compressed(self):
+        images = [word for target in ("gfx906", "gfx1030") for word in (self.write(target, target * 9999), "--target", target)]
+        self.offpack("bundle", "-o", "a", "--compress=zlib", *images)
+        self.offpack("wrap", "-o", "a.o", "a")
+        self.sh("cc", "-shared", "a.o", "-o", "lib.so")
+        self.prune("lib.so", "gfx906")
+        self.assertEqual([(line["target"], line["compression"]) for line in self.dump("lib.so")], [("gfx906", "zlib")])
+
     def test_linked_sycl_images_are_refused(self):
         self.offpack("bundle", "-o", "a", self.write("a.cubin", cubin(80)), "--kernel=k")
         self.offpack("wrap", "--runtime=sycl", "-o", "a.o", "a")

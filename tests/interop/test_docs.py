@@ -23,12 +23,14 @@ cp d.ptx saxpy.ptx; cp b.hsaco saxpy.hsaco; cp b.hsaco linked-gfx90a.hsaco
 cc -c main.c; cc -shared -fPIC main.c -o k3.so
 
 offpack bundle -o kernels.ofp d.ptx 90.cubin
-offpack bundle -o all.ofp b.hsaco d.ptx 90.cubin a.cubin c.spv --kernel _ZTS3add
+offpack bundle -o all.ofp b.hsaco d.ptx 90.cubin a.cubin
+offpack bundle -o sycl.ofp c.spv --kernel _ZTS3add
 offpack bundle -o new.hipfb --format clang --compress zstd --format-version 3 b.hsaco
 cp kernels.ofp old.ofp; cp all.ofp new.ofp; cp all.ofp random.ofp
 offpack wrap -o all.o all.ofp
+offpack wrap -o sycl.o sycl.ofp
 offpack wrap -o few.o kernels.ofp
-cc main.o all.o -loffpack -o app
+cc main.o all.o sycl.o -loffpack -o app
 mkdir old new pruned
 cc -shared all.o -o libkernels.so; cc -shared few.o -o old/libkernels.so; cp libkernels.so new
 ln -s "$ROCRAND" librocrand.so; ln -s "$ROCRAND" librocsparse.so; ln -s "$CURAND" libcurand.so.10
