@@ -32,7 +32,7 @@ offpack wrap -o sycl.o sycl.ofp
 offpack wrap -o few.o kernels.ofp
 cc main.o all.o sycl.o -loffpack -o app
 mkdir old new pruned
-cc -shared all.o -o libkernels.so; cc -shared few.o -o old/libkernels.so; cp libkernels.so new
+cc -shared all.o -o libkernels.so; cc -shared few.o -o old/libkernels.so; cp libkernels.so new; cp libkernels.so libsolver.so
 ln -s "$ROCRAND" librocrand.so; ln -s "$ROCRAND" librocsparse.so; ln -s "$CURAND" libcurand.so.10
 
 printf '[Code|Properties|Symbols]\nc.spv||\n' | tee app.table jit.table > cpu.table

@@ -209,7 +209,7 @@ const struct cli_command cli_prune_command = {
 		       "\n"
 		       "Exits with 1, and writes nothing, if the file has no containers.",
 	.examples = "offpack prune librocsparse.so --device gfx1030 --dry-run\n"
-		    "offpack prune libkernels.so -o libkernels.so --device sm_86 --device sm_90\n"
+		    "offpack prune libsolver.so -o libsolver.so --device sm_86 --device sm_90\n"
 		    "offpack prune app -o app.small --device gfx90a --compress zstd",
 	.options =
 		(const struct cli_option[]){
