@@ -177,8 +177,9 @@ static const struct offpack_architecture *split(const char *text, struct offpack
 static bool name_nvidia(struct offpack_target *target)
 {
 	const char *digits = strchr(target->processor, '_');
-	if (!digits++)
+	if (!digits)
 		return false;
+	digits++;
 	const int code =
 		offpack_find_name(offpack_nvidia_prefixes,
 				  offpack_span_of(target->processor, (size_t)(digits - target->processor)));
