@@ -76,12 +76,12 @@ static void assert_described(const struct offpack_image *image)
 	assert_int_equal(image->size, IMAGE_SIZE);
 	assert_int_equal(image->flags, OFFPACK_IMAGE_LISTS_KERNELS | OFFPACK_IMAGE_HAS_HASH);
 	assert_string_equal(offpack_image_kernel(image, 0), "add");
-	assert_null(offpack_image_kernel(image, image->kernel_count));
+	assert_null(offpack_image_kernel(image, (size_t)image->kernel_count));
 	assert_string_equal(offpack_image_aspect(image, 0), "fp64");
-	assert_null(offpack_image_aspect(image, image->aspect_count));
+	assert_null(offpack_image_aspect(image, (size_t)image->aspect_count));
 	assert_int_equal(offpack_image_property(image, 0, &property, NULL), OFFPACK_OK);
 	assert_string_equal(property.set, "set");
-	assert_int_equal(offpack_image_property(image, image->property_count, &property, NULL),
+	assert_int_equal(offpack_image_property(image, (size_t)image->property_count, &property, NULL),
 			 OFFPACK_NOT_FOUND);
 	assert_int_equal(offpack_find_property(image, "empty", "key", &property, NULL), OFFPACK_NOT_FOUND);
 	assert_int_equal(offpack_find_property(image, "set", "key", &property, NULL), OFFPACK_OK);
