@@ -92,7 +92,10 @@ static enum offpack_status read_site(const struct scanner *scanner, const struct
 				     const struct offpack_site *site, struct offpack_arena *arena,
 				     struct offpack_contents *contents, struct offpack_error *problem)
 {
-	const struct offpack_source source = {site->bytes, unit->file, scanner->options->limits, 0};
+	const struct offpack_source source = {.bytes = site->bytes,
+					      .file = unit->file,
+					      .limits = scanner->options->limits,
+					      .exact_types = scanner->options->exact_types};
 
 	if (site->kind == OFFPACK_SITE_DPCPP)
 		return offpack_dpcpp_read(unit->pointers, site->bytes.data, source.limits, arena, contents,

@@ -81,6 +81,7 @@ struct offpack_container {
  * container, and must stay in place until offpack_close().
  *
  * For a native container, opening, listing and selecting read only the index and allocate nothing.
+ * A compressed clang bundle is decoded here unless its IDs give the images' types, as "hipv4" does.
  * After a failure the container is closed.
  */
 OFFPACK_API enum offpack_status offpack_open(struct offpack_container *container, const void *data,

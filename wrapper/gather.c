@@ -46,7 +46,9 @@ enum offpack_status offpack_gather(const struct offpack_file *file,
 				   const struct offpack_limits *limits, struct offpack_arena *arena,
 				   struct offpack_gathered *gathered, struct offpack_error *err)
 {
-	const struct offpack_scan_options scan = {.limits = limits, .keep = arena};
+	/* HIP's runtime takes a compressed bundle as it is. */
+	const bool for_hip = options->runtime && strcmp(options->runtime, "hip") == 0;
+	const struct offpack_scan_options scan = {.exact_types = !for_hip, .limits = limits, .keep = arena};
 	struct gathering gathering = {options, arena, gathered};
 	return offpack_scan(file, &scan, keep_container, &gathering, err);
 }

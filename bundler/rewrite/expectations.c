@@ -151,7 +151,8 @@ enum offpack_status offpack_check_rewritten(const struct offpack_rewritten *rewr
 					    const struct offpack_file *written, struct offpack_error *err)
 {
 	struct checking checking = {rewritten->expectations, written, 0};
-	const struct offpack_scan_options options = {.limits = rewritten->expectations->limits};
+	const struct offpack_scan_options options = {.exact_types = true,
+						     .limits = rewritten->expectations->limits};
 	enum offpack_status status = offpack_scan(written, &options, check_container, &checking, err);
 	if (!status && next_expectation(&checking))
 		status = offpack_corrupt(err, 0, "a container is missing");

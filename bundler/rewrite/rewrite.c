@@ -206,7 +206,7 @@ enum offpack_status offpack_rewrite(const struct offpack_file *file,
 
 	struct collector collector = {
 		.rewriter = {file, options->reporter, arena, 0}, .options = options, .rewritten = rewritten};
-	const struct offpack_scan_options scanning = {.limits = options->limits};
+	const struct offpack_scan_options scanning = {.exact_types = true, .limits = options->limits};
 	OFFPACK_TRY(offpack_scan(file, &scanning, collect, &collector, err));
 	if (collector.uncompressible && options->compression &&
 	    options->compression->codec != OFFPACK_CODEC_NONE)

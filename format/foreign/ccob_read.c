@@ -12,6 +12,7 @@
 #include "format/foreign/ccob.h"
 #include "format/foreign/clang_bundle.h"
 #include "format/foreign/common.h"
+#include "format/image_type.h"
 
 enum { FIXED_HEADER_SIZE = 8, FIRST_LOOK = 4096, LOOK_GROWTH = 4, SCRATCH_SIZE = 16384 };
 
@@ -209,6 +210,25 @@ static enum offpack_status look(const struct offpack_source *source, const struc
 	return offpack_bundle_read_text(bundle, start, source->limits, arena, contents, err);
 }
 
+/* Damage leaves the guesses, so that the bundle is listed as without this. Loading reports it. */
+static enum offpack_status settle_types(struct offpack_stream *stream, struct offpack_contents *contents,
+					struct offpack_error *err)
+{
+	for (size_t i = 0; i < contents->entries.count; i++) {
+		struct offpack_entry *entry = &contents->entries.items[i];
+		struct offpack_span plain;
+		if (offpack_id_settles_type(entry))
+			continue;
+		const enum offpack_status status = decode_once(stream, &plain, NULL);
+		OFFPACK_NEED(status != OFFPACK_NO_MEMORY, err);
+		if (status)
+			break;
+		entry->type = offpack_image_type_of(
+			offpack_span_slice(plain, entry->payload.stream_offset, entry->payload.size));
+	}
+	return OFFPACK_OK;
+}
+
 static enum offpack_status read_ccob(const struct offpack_source *source, struct offpack_arena *arena,
 				     struct offpack_contents *contents, struct offpack_error *err)
 {
@@ -219,6 +239,8 @@ static enum offpack_status read_ccob(const struct offpack_source *source, struct
 	for (uint64_t size = FIRST_LOOK; needs_more; size *= LOOK_GROWTH)
 		OFFPACK_TRY(look(source, &bundle, offpack_min(size, bundle.size), arena, contents,
 				 &needs_more, err));
+	if (source->exact_types)
+		OFFPACK_TRY(settle_types(bundle.stream, contents, err));
 	/* With no entry to load, the hash would never be checked, and damage could pass for an empty bundle.
 	 */
 	struct offpack_span plain;

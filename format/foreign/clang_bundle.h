@@ -60,4 +60,7 @@ enum offpack_status offpack_bundle_write_exact(const struct offpack_contents *co
 
 offpack_write_fn offpack_clang_write;
 
+/* False if the ID of a bundle's entry leaves open what its bytes are, such as PTX or a cubin. */
+bool offpack_id_settles_type(const struct offpack_entry *entry);
+
 #endif

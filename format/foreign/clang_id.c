@@ -70,13 +70,18 @@ enum offpack_status offpack_entry_id(const struct offpack_entry *entry, struct o
 	return usual_id(entry, arena, id, err);
 }
 
-/* Only a hipv4 ID settles the type, which spares real libraries a page fault for each image. */
+/* Trusting it spares real libraries a page fault for each image, and the decoding of compressed bundles. */
+bool offpack_id_settles_type(const struct offpack_entry *entry)
+{
+	return !entry->payload.size || has_prefix(entry->id, "hipv4-");
+}
+
 static const char *type_of(const struct offpack_entry *entry)
 {
 	const struct offpack_payload *payload = &entry->payload;
 	if (!payload->size)
 		return "unknown";
-	if (payload->stream || payload->codec != OFFPACK_CODEC_NONE || has_prefix(entry->id, "hipv4-"))
+	if (payload->stream || payload->codec != OFFPACK_CODEC_NONE || offpack_id_settles_type(entry))
 		return offpack_usual_type(entry->target);
 	return offpack_image_type_of(payload->stored);
 }

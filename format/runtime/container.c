@@ -11,7 +11,7 @@ static_assert(sizeof(struct offpack_view) <= sizeof(struct offpack_container),
 static struct offpack_view *fresh_view(struct offpack_container *container)
 {
 	struct offpack_view *view = (struct offpack_view *)container;
-	*view = (struct offpack_view){.source.limits = &view->limits};
+	*view = (struct offpack_view){.source = {.limits = &view->limits, .exact_types = true}};
 	return view;
 }
 

@@ -93,6 +93,30 @@ class Bundles(ForeignCase):
         self.assertIn("END line", self.refusal(clean[:-5]))
 
 
+class CompressedTypes(ForeignCase):
+    """An ID does not tell PTX from a cubin, and a compressed bundle hides the bytes that do."""
+
+    def setUp(self):
+        super().setUp()
+        plain = foreign.bundle({"openmp-nvptx64-nvidia-cuda--sm_80": PTX, "openmp-nvptx64-nvidia-cuda--sm_90": CUBIN})
+        self.write("plain", plain)
+        self.write("packed", foreign.ccob(plain, 2))
+
+    def test_a_later_device_gets_the_ptx(self):
+        self.assertIn("JIT only: sm_80", self.offpack("select", "packed", "--device", "sm_100").stdout)
+
+    def test_pruning_keeps_the_ptx(self):
+        self.offpack("prune", "packed", "-o", "pruned", "--device", "sm_100")
+        self.assertEqual(self.offpack("unbundle", "pruned", "-o", "-", text=False).stdout, PTX)
+
+    def test_compression_changes_no_answer(self):
+        self.offpack("diff", "plain", "packed")
+        self.offpack("unbundle", "packed", "-d", "parts")
+        self.assertEqual(self.read("parts/0-sm_80.ptx"), PTX)
+        self.offpack("wrap", "-o", "wrapped.o", "packed")
+        self.assertEqual([row["type"] for row in self.dump("wrapped.o")], ["ptx", "cubin"])
+
+
 class OffloadBinaries(ForeignCase):
     STRINGS = {"triple": "amdgcn-amd-amdhsa", "arch": "gfx90a:xnack+", "feature": "+xnack"}
 

@@ -1,7 +1,6 @@
 /* offpack convert: write each container of a file again, in another format. */
 #include "bundler/inspect.h"
 #include "format/core/table.h"
-#include "format/image_type.h"
 #include "tools/cli/write_options.h"
 #include "tools/commands/commands.h"
 
@@ -31,21 +30,9 @@ static void warn_once(void *user, const char *text)
 				     conversion->cli->arena);
 }
 
-/* A clang bundle's reader may have guessed the type from the entry's ID. */
-static enum offpack_status settle_type(struct offpack_entry *entry, struct offpack_error *err)
-{
-	struct offpack_bytes bytes;
-	OFFPACK_TRY(offpack_payload_load(&entry->payload, &bytes, err));
-	entry->type = offpack_image_type_of(offpack_span_of_bytes(&bytes));
-	offpack_payload_unload(&entry->payload, &bytes);
-	return OFFPACK_OK;
-}
-
 static enum offpack_status complete_entry(const struct conversion *conversion, struct offpack_entry *entry,
 					  struct offpack_arena *arena, struct offpack_error *err)
 {
-	if (entry->id)
-		OFFPACK_TRY(settle_type(entry, err));
 	if (strcmp(conversion->format->name, "native") != 0 || offpack_entry_is_host(entry))
 		return OFFPACK_OK;
 	return offpack_inspect(entry, false, arena, err);
@@ -95,7 +82,8 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 	struct offpack_output *output = NULL;
 	OFFPACK_TRY(offpack_output_open(path, &output_options, cli->arena, &output, err));
 	conversion.sink = offpack_output_sink(output);
-	const struct offpack_scan_options scan = {.deep = cli_has(cli, OPTION_DEEP), .limits = &cli->limits};
+	const struct offpack_scan_options scan = {
+		.deep = cli_has(cli, OPTION_DEEP), .exact_types = true, .limits = &cli->limits};
 	OFFPACK_TRY(offpack_scan(conversion.input, &scan, convert_container, &conversion, err));
 	if (!conversion.containers)
 		return offpack_fail(err, OFFPACK_NOT_FOUND, "%s: no device images", conversion.input->path);

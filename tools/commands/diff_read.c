@@ -113,7 +113,8 @@ enum offpack_status diff_read(struct cli *cli, const char *path, bool deep, stru
 			      diff_images *images, struct offpack_error *err)
 {
 	struct reading reading = {facts, images, NULL};
-	struct survey survey = {.cli = cli, .deep = deep, .visit = remember, .user = &reading};
+	struct survey survey = {
+		.cli = cli, .deep = deep, .exact_types = true, .visit = remember, .user = &reading};
 	survey_path(&survey, path);
 	return survey_result(&survey, err);
 }

@@ -55,6 +55,7 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 	};
 	if (dump.summarizes && dump.view.kernels)
 		return cli_usage(err, "--summary shows no kernels; leave out --kernels and --demangle");
+	dump.survey.exact_types = dump.view.kernels; /* that decodes the images anyway */
 	if (demangle)
 		OFFPACK_TRY(cli_load_demangler(err));
 	const enum offpack_status status = survey_operands(&dump.survey, show_total, err);

@@ -165,6 +165,7 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 	struct selection selection = {
 		.survey = {.cli = cli,
 			   .deep = cli_has(cli, OPTION_DEEP),
+			   .exact_types = true,
 			   .visit = visit_container,
 			   .user = &selection},
 		.kernel = cli_value(cli, OPTION_KERNEL),

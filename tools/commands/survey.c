@@ -37,7 +37,8 @@ static enum offpack_status visit(void *user, const struct offpack_found *found, 
 
 bool survey_file(struct survey *survey, const struct offpack_file *file)
 {
-	const struct offpack_scan_options options = {.deep = survey->deep, .limits = &survey->cli->limits};
+	const struct offpack_scan_options options = {
+		.deep = survey->deep, .exact_types = survey->exact_types, .limits = &survey->cli->limits};
 	const size_t earlier_troubles = survey->troubles;
 	struct offpack_error trouble = {0};
 	survey->file = file;

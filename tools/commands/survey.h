@@ -9,6 +9,7 @@
 struct survey {
 	struct cli *cli;
 	bool deep;
+	bool exact_types;	 /* as in struct offpack_source */
 	offpack_found_fn *visit; /* hears of sound containers; a failure ends the file */
 	void *user;
 	size_t troubles; /* reported so far, in all files */

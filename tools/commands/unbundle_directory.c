@@ -131,6 +131,7 @@ enum offpack_status unbundle_to_directory(struct unbundle *job, const char *path
 		OFFPACK_TRY(offpack_scan(job->file, &options, count_container, &directory, err));
 	if (directory.containers || job->wants_host)
 		OFFPACK_TRY(write_fat_host(&directory, err));
+	job->survey.exact_types = true; /* they go into the names and the manifest */
 	job->survey.visit = write_container;
 	job->survey.user = &directory;
 	survey_file(&job->survey, job->file);
