@@ -104,7 +104,9 @@ enum offpack_status offpack_emit_elf(const struct offpack_object *object, struct
 	struct emitter emitter = {
 		.object = object,
 		.file = {.layout = {.is_64 = true},
-			 .header = {.e_machine = object->host->machine, .e_flags = object->host->elf_flags},
+			 .header = {.e_type = ET_REL,
+				    .e_machine = object->host->machine,
+				    .e_flags = object->host->elf_flags},
 			 .names_index = NAMES_INDEX},
 		.names = {.arena = object->arena},
 		.symbols = {.arena = object->arena},

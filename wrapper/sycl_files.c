@@ -205,6 +205,7 @@ enum offpack_status offpack_sycl_add_table(const struct offpack_file *table,
 {
 	struct lines lines = lines_of(table);
 	struct table_header header = {0};
+	uint64_t row = 0;
 	OFFPACK_TRY(check_is_text(table, err));
 	OFFPACK_TRY(offpack_within(read_header(next_line(&lines), &header, err), err, "%s", table->path));
 	for (struct offpack_span line = next_line(&lines); line.size; line = next_line(&lines)) {
@@ -212,6 +213,11 @@ enum offpack_status offpack_sycl_add_table(const struct offpack_file *table,
 		OFFPACK_TRY(offpack_within(open_row(line, &header, arena, &files, err), err, "%s: line %zu",
 					   table->path, lines.number));
 		OFFPACK_TRY(offpack_sycl_add_image(&files, settings, arena, contents, err));
+		struct offpack_entry *entry = &contents->entries.items[contents->entries.count - 1];
+		if (settings->numbers_rows)
+			OFFPACK_NEED(offpack_keep_number(entry, OFFPACK_SYCL_IMAGE_SET, OFFPACK_TABLE_ROW_KEY,
+							 row++, arena),
+				     err);
 	}
 	return OFFPACK_OK;
 }

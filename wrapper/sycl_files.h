@@ -4,12 +4,16 @@
 
 #include "format/model.h"
 
+/* A key of the set OFFPACK_SYCL_IMAGE_SET: the image's row in its table, from 0. */
+#define OFFPACK_TABLE_ROW_KEY "row"
+
 /* What a command line says about the images that follow. Strings may be NULL. */
 struct offpack_sycl_settings {
 	const char *target; /* the runtime's target spec, such as "spir64", which is kept as written */
 	const char *compile_options;
 	const char *link_options;
-	uint8_t format; /* 0 lets the runtime look at the image; 1 native, 2 SPIR-V, 3 LLVM bitcode */
+	uint8_t format;	   /* 0 lets the runtime look at the image; 1 native, 2 SPIR-V, 3 LLVM bitcode */
+	bool numbers_rows; /* for OpenMP, where the rows of a table are the parts of one image */
 };
 
 /* All but `code` may be NULL. */

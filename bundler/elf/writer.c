@@ -51,7 +51,7 @@ static GElf_Ehdr file_header(const struct offpack_elf_object *object, uint64_t t
 		.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, layout.is_64 ? ELFCLASS64 : ELFCLASS32,
 			    layout.big_endian ? ELFDATA2MSB : ELFDATA2LSB, EV_CURRENT,
 			    object->header.e_ident[EI_OSABI], object->header.e_ident[EI_ABIVERSION]},
-		.e_type = ET_REL,
+		.e_type = object->header.e_type,
 		.e_machine = object->header.e_machine,
 		.e_version = EV_CURRENT,
 		.e_shoff = table_offset,

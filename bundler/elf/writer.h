@@ -15,7 +15,8 @@ struct offpack_elf_new_section {
 
 struct offpack_elf_object {
 	struct offpack_elf_layout layout;
-	GElf_Ehdr header; /* only e_machine, e_flags, EI_OSABI and EI_ABIVERSION are taken from it */
+	/* Only e_type, e_machine, e_flags, EI_OSABI and EI_ABIVERSION are taken from it. */
+	GElf_Ehdr header;
 	OFFPACK_LIST(struct offpack_elf_new_section) sections; /* by index, so push a null section first */
 	size_t names_index; /* of the string table that sh_name refers to */
 };

@@ -2,7 +2,7 @@
 import struct
 
 from harness import LIBOFFPACK, noise
-from wrapping import SOURCES, WrapCase, calls_in
+from wrapping import SOURCES, WrapCase, calls_in, envelope_of, spirv
 
 
 class Native(WrapCase):
@@ -125,6 +125,20 @@ class Recorded(WrapCase):
             self.assertIn(f" {key}=2|{8 + len(value)}|{(struct.pack('<Q', 8 * len(value)) + value).hex()}", requirements)
         self.assertIn(" reqd_sub_group_size=1|16|", requirements)
 
+    def test_openmp_images_for_intels_devices_are_enclosed_once(self):
+        self.write("a", spirv(1))
+        self.write("native", "odd")
+        for abi in (19, 22):
+            wrap = ["wrap", "--runtime", "openmp", "--abi", abi]
+            self.offpack(*wrap, "-o", "w.o", "a", "--target", "spir64", "native", "--target", "intel_gpu_pvc",
+                         "--link-options", "spir64=-x")
+            self.assertEqual([(image["type"], image["target"]) for image in self.dump("w.o")], [("elf", "spir64")])
+            envelope = envelope_of(self.offpack("unbundle", "w.o", "--index", 0, "-o", "-", text=False).stdout)
+            self.assertEqual([envelope[f"__openmp_offload_spirv_{i}"][1] for i in range(2)], [spirv(1), b"odd"])
+            self.assertRegex(envelope[".note.inteloneompoffload"][1], rb"(?s)0\x001\0\0-x.*1\x000\0\0")
+            self.offpack(*wrap, "-o", "again.o", "w.o")
+            self.assertEqual(self.read("again.o"), self.read("w.o"))
+
     def test_tables_as_people_save_them(self):
         self.write("a b.bin", "device code")
         outputs = []
@@ -155,6 +169,7 @@ class Errors(WrapCase):
             (["junk"], "junk: neither a container nor an image.*--target"),
             (["--runtime", "hip", ptx], "kernel.ptx: the hip runtime.* type ptx.* AMD code object"),
             (["--runtime", "openmp", ptx], "type ptx"),
+            (["--runtime", "openmp", "--any-type", "--link-options=-x", ptx], "only to Intel's devices"),
             (["--runtime", "openmp", host, "--target", "x86_64-pc-linux-gnu"], "linked first"),
             (["--runtime", "cuda", "junk", "--target", "sm_80"], "needs a cubin or PTX"),
             (["--runtime", "sycl", "junk", "--target", "spir64"], "needs SPIR-V"),

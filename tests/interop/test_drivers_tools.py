@@ -1,7 +1,8 @@
 """The personalities on real files, beside the originals, without a compiler driver."""
 import peers
-from drivers import AMD, HOST, SOURCES, SPIR, ours, section
+from drivers import AMD, HOST, MAGIC, SOURCES, SPIR, ours, section
 from harness import TestCase, noise
+from wrapping import envelope_of, spirv
 
 HOST_TRIPLE = "x86_64-unknown-linux-gnu"
 PROPERTIES = "[SYCL/device requirements]\naspects=2|gAAAAAAAAAgBAAAA\n[SYCL/misc properties]\noptLevel=1|2\n"
@@ -91,11 +92,25 @@ class Wrapper(IntelCase):
     def test_refusals(self):
         self.write("a", b"\x03\x02\x23\x07" + bytes(16))
         for arguments, message in (("a -kind=sycl", "-kind must come before"), ("-kind=sycl a a a", "its manifest"),
-                                   ("-kind=openmp -target=spir64 a", "Intel's OpenMP runtime"),
                                    ("-kind=sycl a -kind=openmp a", "one kind"), ("-kind=sycl -batch a", "a: not a text"),
                                    ("-kind=sycl -sym-prop-bc-files=a a", "not supported"), ("-kind=sycl", "required")):
             self.assertIn(message, self.wrap("-o=w.bc", *arguments.split(), status=1).stderr)
             self.assertFalse((self.dir / "w.bc").exists())
+
+    def test_openmp_images_for_intels_devices_are_enclosed_as_intel_does(self):
+        for name, content in {"a": spirv(1), "b": spirv(2), "native": "odd", "table": "[Code]\na\nb\n"}.items():
+            self.write(name, content)
+        for arguments in ("-target=spir64 -compile-opts=-g -link-opts=-x a", "-target=spir64_x86_64 native",
+                          "-target=spir64 a -target=spir64_gen -compile-opts=-O native",
+                          "-batch -target=spir64 table -target=spir64_gen table"):
+            with self.subTest(arguments):
+                common = ["-host", HOST_TRIPLE, "-kind=openmp", *arguments.split()]
+                self.wrap("-o", "ours.bc", *common)
+                self.intel("clang-offload-wrapper", "-o", "theirs.bc", *common)
+                self.intel("clang", "-fPIC", "-c", "ours.bc", "theirs.bc")
+                self.offpack("unbundle", "ours.o", "--index", 0, "-o", "ours")
+                theirs = section(self.read("theirs.o"), f"{MAGIC}openmp-spirv")
+                self.assertEqual(envelope_of(self.read("ours")), envelope_of(theirs))
 
     def test_openmp_on_the_host_plugin(self):
         clang, triple = peers.llvm(19, "clang"), "x86_64-pc-linux-gnu"

@@ -1,7 +1,9 @@
 """What the tests of `wrap` share: an object for every runtime, and what the recorder should see of it."""
+import struct
 import tempfile
 from pathlib import Path
 
+from drivers import sections
 from harness import FIXTURES, OFFPACK, ROOT, TestCase, run
 
 SOURCES = FIXTURES / "wrap"
@@ -26,6 +28,18 @@ def expected_calls(old=False, sycl_layout=2):
         "hip": fat_binary("48495046 1 5f5f", "managed *managed @managed managed 12 256",
                           "surface @surface surface surface 2 1", "texture @texture texture texture 3 1 0"),
     }
+
+
+def spirv(bound):
+    """A SPIR-V module with no instructions."""
+    return struct.pack("<5I", 0x07230203, 0x10000, 0, bound, 0)
+
+
+def envelope_of(data):
+    """What a plugin reads of the ELF file around OpenMP images for Intel's devices."""
+    parts = {name: (kind, content) for name, kind, _, _, content in sections(data)
+             if name.startswith(("__openmp", ".note.intel"))}
+    return {"type and machine": struct.unpack_from("<HH", data, 16), **parts}
 
 
 def calls_in(output):

@@ -24,7 +24,7 @@ static struct offpack_rope make_object(struct offpack_elf_layout layout, struct 
 		[RELOCATIONS] = {.header = {.sh_type = SHT_RELA, .sh_link = SYMBOLS, .sh_info = DATA}},
 	};
 	const struct offpack_elf_object object = {
-		layout, {.e_machine = EM_X86_64}, {sections, SECTION_COUNT, 0}, STRINGS};
+		layout, {.e_type = ET_REL, .e_machine = EM_X86_64}, {sections, SECTION_COUNT, 0}, STRINGS};
 	struct offpack_rope indexes = {.arena = arena};
 	struct offpack_rope out = {.arena = arena};
 

@@ -8,6 +8,7 @@
 #include "tools/commands/commands.h"
 #include "wrapper/gather.h"
 #include "wrapper/hip_rdc.h"
+#include "wrapper/intel_envelope.h"
 #include "wrapper/sycl_files.h"
 #include "wrapper/wrap.h"
 
@@ -48,9 +49,9 @@ static const struct cli_option options[] = {
 	 "hip: define what this -fgpu-rdc object or archive needs; may repeat"},
 	{TABLE, 0, "table", "FILE", "an input: DPC++'s table of code, property and symbol files"},
 	{COMPILE_OPTIONS, 0, "compile-options", "[TARGET=]TEXT",
-	 "sycl: options for the device's compiler; may repeat"},
+	 "sycl, openmp: for the device's compiler; may repeat"},
 	{LINK_OPTIONS, 0, "link-options", "[TARGET=]TEXT",
-	 "sycl: options for the device's linker; may repeat"},
+	 "sycl, openmp: for the device's linker; may repeat"},
 	{TARGET, 0, "target", "SPEC", "the target of the image or table before it"},
 	{SYMBOLS, 0, "symbols", "FILE", "the kernels of the image before it, one to a line"},
 	{PROPERTIES, 0, "properties", "FILE", "SYCL's property text for the image before it"},
@@ -110,8 +111,9 @@ static enum offpack_status read_settings(struct wrap *wrap, struct offpack_error
 	if (wrap->options.no_constructor && !wrap->options.descriptor)
 		return cli_usage(
 			err, "with --no-constructor nothing could reach the images; add --descriptor SYMBOL");
-	if ((cli_has(cli, COMPILE_OPTIONS) || cli_has(cli, LINK_OPTIONS)) && !runtime_is(wrap, "sycl"))
-		return cli_usage(err, "--compile-options and --link-options need --runtime sycl");
+	if ((cli_has(cli, COMPILE_OPTIONS) || cli_has(cli, LINK_OPTIONS)) && !runtime_is(wrap, "sycl") &&
+	    !runtime_is(wrap, "openmp"))
+		return cli_usage(err, "--compile-options and --link-options need --runtime sycl or openmp");
 	return OFFPACK_OK;
 }
 
@@ -186,7 +188,8 @@ static bool is_host_code(const struct offpack_file *file)
 static enum offpack_status add_table(struct wrap *wrap, const struct input *input, struct offpack_error *err)
 {
 	const char *target = input->target ? input->target : "spir64";
-	const struct offpack_sycl_settings settings = {.target = offpack_sycl_target_spec(target)};
+	const struct offpack_sycl_settings settings = {.target = offpack_sycl_target_spec(target),
+						       .numbers_rows = runtime_is(wrap, "openmp")};
 	const size_t first = wrap->loose.entries.count;
 	if (!settings.target)
 		return cli_usage(err, "%s: SYCL has no target '%s'; give one such as spir64 or spir64_x86_64",
@@ -223,6 +226,11 @@ static bool is_for(const struct offpack_entry *entry, const struct offpack_targe
 	return strcmp(entry->target, target->name) == 0 || (spec && strcmp(spec, target->name) == 0);
 }
 
+static bool takes_options(const struct wrap *wrap, const struct offpack_entry *entry)
+{
+	return runtime_is(wrap, "sycl") || offpack_is_for_intel_plugin(entry);
+}
+
 /* Options start with a dash, and targets never do. */
 static enum offpack_status apply_build_options(struct wrap *wrap, const struct cli_argument *argument,
 					       struct offpack_error *err)
@@ -244,7 +252,7 @@ static enum offpack_status apply_build_options(struct wrap *wrap, const struct c
 	for (size_t i = 0; i < wrap->gathered.containers.count; i++) {
 		for (size_t j = 0; j < wrap->gathered.containers.items[i].entries.count; j++) {
 			struct offpack_entry *entry = &wrap->gathered.containers.items[i].entries.items[j];
-			if (equals && !is_for(entry, &target))
+			if ((equals && !is_for(entry, &target)) || !takes_options(wrap, entry))
 				continue;
 			OFFPACK_TRY(offpack_sycl_set_options(entry, &settings, wrap->cli->arena, err));
 			used = true;
@@ -252,6 +260,10 @@ static enum offpack_status apply_build_options(struct wrap *wrap, const struct c
 	}
 	if (used)
 		return OFFPACK_OK;
+	if (runtime_is(wrap, "openmp"))
+		return cli_usage(err,
+				 "--%s applies to no image; OpenMP passes options only to Intel's devices",
+				 argument->name);
 	offpack_error_set(err, OFFPACK_INVALID, 0, "--%s: no image is for %s", argument->name, target.name);
 	offpack_append_target_hint(err, target.name);
 	return OFFPACK_INVALID;

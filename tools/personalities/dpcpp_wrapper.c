@@ -85,7 +85,8 @@ static enum offpack_status read_settings(struct job *job, const char *path,
 	if (current[FORMAT])
 		OFFPACK_TRY(llvm_choose("format", current[FORMAT], formats, &format, err));
 	*settings = (struct offpack_sycl_settings){current[TARGET], current[COMPILE_OPTIONS],
-						   current[LINK_OPTIONS], (uint8_t)format};
+						   current[LINK_OPTIONS], (uint8_t)format,
+						   .numbers_rows = strcmp(job->kind, "openmp") == 0};
 	return OFFPACK_OK;
 }
 
@@ -134,20 +135,6 @@ static enum offpack_status add_inputs(struct job *job, struct offpack_error *err
 	return OFFPACK_OK;
 }
 
-static enum offpack_status prepare_openmp(struct offpack_contents *contents, struct offpack_error *err)
-{
-	for (size_t i = 0; i < contents->entries.count; i++) {
-		struct offpack_entry *entry = &contents->entries.items[i];
-		if (strcmp(entry->type, "spirv") == 0)
-			return offpack_fail(
-				err, OFFPACK_UNSUPPORTED,
-				"offpack cannot wrap SPIR-V for Intel's OpenMP runtime; link this program "
-				"without -B");
-		entry->sets.count = 0; /* only SYCL's runtime has a use for options and properties */
-	}
-	return OFFPACK_OK;
-}
-
 static enum offpack_status write_output(struct job *job, struct offpack_error *err)
 {
 	const struct cli *cli = job->cli;
@@ -173,8 +160,6 @@ static enum offpack_status write_output(struct job *job, struct offpack_error *e
 						       cli_value(cli, DESCRIPTOR));
 		OFFPACK_NEED(wrap.descriptor, err);
 	}
-	if (!is_sycl)
-		OFFPACK_TRY(prepare_openmp(&job->contents, err));
 	return write_wrapper_ir(cli, &job->contents, 1, &wrap, cli_value(cli, OUTPUT), err);
 }
 

@@ -1,4 +1,5 @@
-/* LLVM's libomptarget. */
+/* LLVM's libomptarget, and Intel's. */
+#include "wrapper/intel_envelope.h"
 #include "wrapper/runtime.h"
 
 enum { SHT_LLVM_OFFLOADING = 0x6fff4c0b, BINARY_VERSION = 1, BINARY_ALIGNMENT = 8, DESCRIPTOR_SIZE = 32 };
@@ -6,6 +7,12 @@ enum { SHT_LLVM_OFFLOADING = 0x6fff4c0b, BINARY_VERSION = 1, BINARY_ALIGNMENT = 
 static const char *refuse(const struct offpack_entry *entry)
 {
 	static const char *const types[] = {"elf", "hsaco", "cubin", "bitcode", NULL};
+	/* Intel's ahead-of-time compilers have formats of their own, some of them relocatable. */
+	if (offpack_is_for_intel_plugin(entry))
+		return offpack_entry_has_type(entry, "spirv") || offpack_entry_has_type(entry, "elf") ||
+				       offpack_entry_has_type(entry, "unknown")
+			       ? NULL
+			       : "SPIR-V, or code that was compiled for that device";
 	return offpack_need_linked(entry, types, "a shared library, an AMD code object, a cubin or bitcode");
 }
 
@@ -27,9 +34,32 @@ static enum offpack_status add_image(struct offpack_wrap_job *job, struct offpac
 	return OFFPACK_OK;
 }
 
+/* The images for Intel's devices become one, which comes last. */
+static enum offpack_status list_images(struct offpack_wrap_job *job, struct offpack_contents *listed,
+				       struct offpack_error *err)
+{
+	struct offpack_contents enclosed = {0};
+	for (size_t i = 0; i < job->all.entries.count; i++) {
+		bool needs = false;
+		OFFPACK_TRY(offpack_needs_envelope(&job->all.entries.items[i], &needs, err));
+		struct offpack_contents *list = needs ? &enclosed : listed;
+		OFFPACK_NEED(OFFPACK_PUSH(job->arena, &list->entries, job->all.entries.items[i]), err);
+	}
+	if (!enclosed.entries.count)
+		return OFFPACK_OK;
+	struct offpack_entry *envelope = offpack_add_entry(listed, job->arena);
+	OFFPACK_NEED(envelope, err);
+	return offpack_make_envelope(&enclosed, job->abi == OFFPACK_LLVM_22, job->arena, envelope, err);
+}
+
 static enum offpack_status describe(struct offpack_wrap_job *job, struct offpack_error *err)
 {
-	const size_t count = job->all.entries.count;
+	struct offpack_contents listed = {0};
+	if (job->options->compression && job->options->compression->codec != OFFPACK_CODEC_NONE)
+		return offpack_fail(err, OFFPACK_INVALID, "the openmp runtime loads no compressed images");
+	OFFPACK_TRY(list_images(job, &listed, err));
+
+	const size_t count = listed.entries.count;
 	struct offpack_object *object = &job->object;
 	struct offpack_object_section *images =
 		offpack_job_images(job, ".llvm.offloading", SHT_LLVM_OFFLOADING);
@@ -38,11 +68,9 @@ static enum offpack_status describe(struct offpack_wrap_job *job, struct offpack
 	const struct offpack_place records = offpack_object_here(tables, OFFPACK_POINTER_SIZE);
 	struct offpack_place *binaries = OFFPACK_NEW_ARRAY(job->arena, struct offpack_place, count);
 	OFFPACK_NEED(binaries, err);
-	if (job->options->compression && job->options->compression->codec != OFFPACK_CODEC_NONE)
-		return offpack_fail(err, OFFPACK_INVALID, "the openmp runtime loads no compressed images");
 
 	for (size_t i = 0; i < count; i++) {
-		const struct offpack_entry *entry = &job->all.entries.items[i];
+		const struct offpack_entry *entry = &listed.entries.items[i];
 		struct offpack_place image;
 		OFFPACK_TRY(add_image(job, *entry, images, &binaries[i], &image, err));
 		offpack_object_pointer(object, tables, image);
