@@ -8,15 +8,21 @@
 #include "format/native/native.h"
 #include "format/target/suggest.h"
 
-static const struct offpack_format *const formats[] = {
+const struct offpack_format *const offpack_formats[] = {
 	&offpack_native_format, &offpack_clang_format,	&offpack_ccob_format,	 &offpack_clang_text_format,
 	&offpack_llvm_format,	&offpack_fatbin_format, &offpack_syclbin_format, NULL,
 };
 
+bool offpack_is_format(const struct offpack_format *format, struct offpack_span in)
+{
+	return format->magic ? offpack_span_starts_with(in, offpack_span_of_text(format->magic))
+			     : format->recognizes(in);
+}
+
 const struct offpack_format *offpack_format_of(struct offpack_span in)
 {
-	for (const struct offpack_format *const *format = formats; *format; format++)
-		if ((*format)->recognizes(in))
+	for (const struct offpack_format *const *format = offpack_formats; *format; format++)
+		if (offpack_is_format(*format, in))
 			return *format;
 	return NULL;
 }
@@ -26,7 +32,7 @@ enum offpack_status offpack_format_to_write(const char *name, const struct offpa
 {
 	struct offpack_suggestions suggestions = {.typed = name};
 	struct offpack_error choices = {0};
-	for (const struct offpack_format *const *each = formats; *each; each++) {
+	for (const struct offpack_format *const *each = offpack_formats; *each; each++) {
 		if (!(*each)->write)
 			continue;
 		*format = *each;

@@ -34,7 +34,8 @@ typedef enum offpack_status offpack_write_fn(const struct offpack_contents *cont
 
 struct offpack_format {
 	const char *name;
-	bool (*recognizes)(struct offpack_span in);
+	const char *magic; /* two or more bytes, none of them zero, that start every container */
+	bool (*recognizes)(struct offpack_span in); /* only for a format that has no magic */
 	/*
 	 * Finds the length of the container that starts `in`, and fails if `in` is shorter. It reads nothing
 	 * past the container, since for a bare pointer in.size is OFFPACK_UNBOUNDED.
@@ -48,6 +49,12 @@ struct offpack_format {
 };
 
 #define OFFPACK_UNBOUNDED ((size_t)PTRDIFF_MAX)
+
+/* Ends with NULL. */
+extern const struct offpack_format *const offpack_formats[];
+
+/* Whether `in` starts like a container of that format. */
+bool offpack_is_format(const struct offpack_format *format, struct offpack_span in);
 
 /* NULL if no format recognises the start of `in`. */
 const struct offpack_format *offpack_format_of(struct offpack_span in);

@@ -1,30 +1,40 @@
 #include "bundler/scan/search.h"
 
+#include <limits.h>
+
 #include "format/formats.h"
 
-/* The first two bytes of each binary format's magic. They only spare the format table most questions. */
-static bool may_start_magic(const uint8_t *bytes)
-{
-	static const uint8_t second_after[UINT8_MAX + 1] = {
-		[0x89] = 'O',  /* native */
-		['_'] = '_',   /* clang bundle */
-		['C'] = 'C',   /* compressed clang bundle */
-		[0x10] = 0xFF, /* OffloadBinary */
-		[0x50] = 0xED, /* NVIDIA fatbin */
-	};
+/* For each byte, a bit for each format whose magic has it there. This spares the formats most questions. */
+struct sieve {
+	uint8_t first[UINT8_MAX + 1];
+	uint8_t second[UINT8_MAX + 1];
+};
 
-	return (second_after[bytes[0]] == bytes[1]) & (bytes[1] != 0);
+static struct sieve make_sieve(void)
+{
+	struct sieve sieve = {0};
+
+	for (unsigned i = 0; offpack_formats[i]; i++) {
+		const uint8_t *magic = (const uint8_t *)offpack_formats[i]->magic;
+		const uint8_t bit = (uint8_t)(1U << i % CHAR_BIT);
+		if (magic) {
+			sieve.first[magic[0]] |= bit;
+			sieve.second[magic[1]] |= bit;
+		}
+	}
+	return sieve;
 }
 
 size_t offpack_search_magic(struct offpack_trail *trail, size_t from)
 {
 	const struct offpack_span bytes = trail->bytes;
+	const struct sieve sieve = make_sieve();
 
 	for (size_t at = from; at + 1 < bytes.size;) {
 		offpack_trail_reach(trail, at);
 		for (const uint64_t end = offpack_min(bytes.size - 1, (uint64_t)at + OFFPACK_TRAIL_STEP);
 		     at < end; at++)
-			if (may_start_magic(bytes.data + at) &&
+			if ((sieve.first[bytes.data[at]] & sieve.second[bytes.data[at + 1]]) &&
 			    offpack_format_of(offpack_span_from(bytes, at)))
 				return at;
 	}

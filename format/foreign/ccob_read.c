@@ -34,11 +34,6 @@ struct shared_stream {
 	uint8_t *plain; /* NULL until it has been decoded and checked */
 };
 
-static bool recognizes(struct offpack_span in)
-{
-	return offpack_span_starts_with(in, offpack_span_of_text(OFFPACK_CCOB_MAGIC));
-}
-
 static enum offpack_status inflated_extent(struct offpack_span in, uint64_t *size, struct offpack_error *err)
 {
 	z_stream stream = {.next_in = in.data, .avail_in = (uInt)offpack_min(in.size, UINT_MAX)};
@@ -200,10 +195,10 @@ static enum offpack_status look(const struct offpack_source *source, const struc
 	OFFPACK_NEED(decoded, err);
 	OFFPACK_TRY(offpack_decode_start(bundle->codec, shared->stored, decoded, (size_t)size, err));
 	struct offpack_span start = offpack_span_of(decoded, (size_t)size);
-	if (offpack_clang_format.recognizes(start))
+	if (offpack_is_format(&offpack_clang_format, start))
 		return offpack_bundle_read_start(bundle, start, source->limits, arena, contents, needs_more,
 						 err);
-	if (!offpack_clang_text_format.recognizes(start))
+	if (!offpack_is_format(&offpack_clang_text_format, start))
 		return offpack_corrupt(err, shared->header.size, "the compressed data is not a clang bundle");
 	*needs_more = false;
 	OFFPACK_TRY(decode_once(bundle->stream, &start, err));
@@ -249,7 +244,7 @@ static enum offpack_status read_ccob(const struct offpack_source *source, struct
 
 const struct offpack_format offpack_ccob_format = {
 	.name = "clang",
-	.recognizes = recognizes,
+	.magic = OFFPACK_CCOB_MAGIC,
 	.measure = measure,
 	.read = read_ccob,
 };

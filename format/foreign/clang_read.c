@@ -20,11 +20,6 @@ struct table {
 	uint64_t end;
 };
 
-static bool recognizes(struct offpack_span in)
-{
-	return offpack_span_starts_with(in, offpack_span_of_text(OFFPACK_BUNDLE_MAGIC));
-}
-
 static struct record next_record(struct offpack_cursor *cursor)
 {
 	struct record record;
@@ -184,7 +179,7 @@ static enum offpack_status read_bundle(const struct offpack_source *source, stru
 
 const struct offpack_format offpack_clang_format = {
 	.name = "clang",
-	.recognizes = recognizes,
+	.magic = OFFPACK_BUNDLE_MAGIC,
 	.measure = measure,
 	.read = read_bundle,
 	.write = offpack_clang_write,

@@ -7,11 +7,6 @@
 #include "format/foreign/fatbin.h"
 #include "format/target/entry_target.h"
 
-static bool recognizes(struct offpack_span in)
-{
-	return offpack_span_starts_with(in, offpack_span_of_text(OFFPACK_FATBIN_MAGIC));
-}
-
 /* Reads the header of the entry at the start of `in`, and finds its padded payload. */
 static enum offpack_status open_entry(struct offpack_span in, struct offpack_fatbin_header *header,
 				      struct offpack_span *payload, struct offpack_error *err)
@@ -198,7 +193,7 @@ static enum offpack_status read_fatbin(const struct offpack_source *source, stru
 
 const struct offpack_format offpack_fatbin_format = {
 	.name = "cuda",
-	.recognizes = recognizes,
+	.magic = OFFPACK_FATBIN_MAGIC,
 	.measure = measure,
 	.read = read_fatbin,
 	.write = offpack_fatbin_write,

@@ -20,11 +20,6 @@ struct binary {
 	uint64_t string_budget;
 };
 
-static bool recognizes(struct offpack_span in)
-{
-	return offpack_span_starts_with(in, offpack_span_of_text(OFFPACK_LLVM_MAGIC));
-}
-
 static enum offpack_status open_binary(struct offpack_span in, struct binary *binary,
 				       struct offpack_error *err)
 {
@@ -213,7 +208,7 @@ static enum offpack_status add_nested(struct reader *reader, const struct offpac
 	offpack_llvm_images images = {0};
 	for (inner.bytes = outer->payload.stored; inner.bytes.size;) {
 		size_t length = 0;
-		if (!recognizes(inner.bytes))
+		if (!offpack_is_format(&offpack_llvm_format, inner.bytes))
 			return offpack_corrupt(err, 0, "other bytes follow a nested OffloadBinary");
 		OFFPACK_TRY(measure(inner.bytes, &length, err));
 		OFFPACK_TRY(offpack_llvm_read_exact(&inner, reader->arena, &images, err));
@@ -248,7 +243,7 @@ static enum offpack_status add_images(struct reader *reader, const offpack_llvm_
 		return offpack_corrupt(err, 0, "nested OffloadBinaries overlap");
 	for (size_t i = 0; i < images->count; i++) {
 		const struct offpack_llvm_image *image = &images->items[i];
-		if (recognizes(image->payload.stored))
+		if (offpack_is_format(&offpack_llvm_format, image->payload.stored))
 			OFFPACK_TRY(offpack_within(add_nested(reader, image, depth + 1, err), err,
 						   "entry %zu", i));
 		else if (!is_placeholder(image))
@@ -271,7 +266,7 @@ static enum offpack_status read_binary(const struct offpack_source *source, stru
 
 const struct offpack_format offpack_llvm_format = {
 	.name = "llvm",
-	.recognizes = recognizes,
+	.magic = OFFPACK_LLVM_MAGIC,
 	.measure = measure,
 	.read = read_binary,
 	.write = offpack_llvm_write,

@@ -87,11 +87,6 @@ static enum offpack_status add_image(struct reader *reader, struct offpack_span 
 	return OFFPACK_OK;
 }
 
-static bool recognizes(struct offpack_span in)
-{
-	return offpack_span_starts_with(in, offpack_span_of_text(MAGIC));
-}
-
 static enum offpack_status take_table(struct offpack_cursor *cursor, uint64_t size, const char *name,
 				      struct offpack_span *table, struct offpack_error *err)
 {
@@ -245,7 +240,7 @@ bool offpack_is_syclbin(const offpack_llvm_images *images)
 	return images->count && first->image_kind >= SYCLBIN_IMAGE_KIND &&
 	       first->offload_kind == OFFPACK_LLVM_KIND_SYCL &&
 	       (offpack_llvm_string(first, "role") ||
-		(images->count == 1 && recognizes(first->payload.stored)));
+		(images->count == 1 && offpack_is_format(&offpack_syclbin_format, first->payload.stored)));
 }
 
 enum offpack_status offpack_syclbin_read_images(const struct offpack_source *source,
@@ -265,7 +260,7 @@ enum offpack_status offpack_syclbin_read_images(const struct offpack_source *sou
 
 const struct offpack_format offpack_syclbin_format = {
 	.name = "syclbin",
-	.recognizes = recognizes,
+	.magic = MAGIC,
 	.measure = measure,
 	.read = read_version_1,
 };

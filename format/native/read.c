@@ -5,11 +5,6 @@
 #include "format/native/layout.h"
 #include "format/native/native.h"
 
-static bool recognizes(struct offpack_span in)
-{
-	return offpack_span_starts_with(in, offpack_span_of(NATIVE_MAGIC, NATIVE_MAGIC_SIZE));
-}
-
 /* Every version keeps these fields, so a container that is too new can still be stepped over. */
 static enum offpack_status measure(struct offpack_span in, size_t *length, struct offpack_error *err)
 {
@@ -200,7 +195,7 @@ static enum offpack_status read_contents(const struct offpack_source *source, st
 
 const struct offpack_format offpack_native_format = {
 	.name = "native",
-	.recognizes = recognizes,
+	.magic = NATIVE_MAGIC,
 	.measure = measure,
 	.read = read_contents,
 	.write = offpack_native_write,

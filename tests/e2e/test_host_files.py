@@ -100,8 +100,9 @@ class Deep(HostFileTest):
         for name, codec in choices:
             self.offpack("bundle", "-o", "one", "--format", name, "--compress", codec, "image", "--target", "gfx90a")
             blob += b"odd" + self.read("one")
-        self.write("blob", blob)
-        self.assertEqual(self.fields("format", "blob", "--deep"), [name for name, _ in choices])
+        syclbin = b"IBYS" + struct.pack("<4I4x4Q", 1, 1, 1, 0, 0, 4, 0, 0) + struct.pack("<2Q4I4Q", 0, 0, 1, 0, 0, 0, 0, 0, 0, 4)
+        self.write("blob", blob + b"odd" + syclbin + b"code")
+        self.assertEqual(self.fields("format", "blob", "--deep"), [name for name, _ in choices] + ["syclbin"])
 
 
 class Archives(HostFileTest):

@@ -132,8 +132,8 @@ void fuzz(const struct offpack_file *input, struct offpack_arena *arena)
 	const struct offpack_source source = {.bytes = input->bytes, .limits = &fuzz_limits};
 	struct offpack_contents contents;
 	open_and_use(input->bytes);
-	if (offpack_clang_format.recognizes(input->bytes) ||
-	    offpack_clang_text_format.recognizes(input->bytes))
+	if (offpack_is_format(&offpack_clang_format, input->bytes) ||
+	    offpack_is_format(&offpack_clang_text_format, input->bytes))
 		compress_and_use(input->bytes, arena);
 	if (!fuzz_ok(offpack_read_contents(&source, arena, &contents, &fuzz_error)))
 		return;

@@ -158,7 +158,7 @@ static enum offpack_status add_binary(void *user, const struct offpack_found *fo
 	if (found->damage)
 		return offpack_fail(err, found->damage->status, "%s", found->damage->text);
 	const struct offpack_source source = {.bytes = found->contents->bytes, .file = search->file};
-	if (!offpack_llvm_format.recognizes(source.bytes))
+	if (!offpack_is_format(&offpack_llvm_format, source.bytes))
 		return OFFPACK_OK;
 	return offpack_llvm_read_exact(&source, search->arena, &search->images, err);
 }
