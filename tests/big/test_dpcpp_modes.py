@@ -1,4 +1,6 @@
 """The modes of icpx that each need the sources compiled again, and so take too long for every change."""
+from unittest import mock
+
 from drivers import SyclCase
 
 BOTH = "-fsycl-targets=spir64,spir64_x86_64"
@@ -33,5 +35,10 @@ class DpcppModes(SyclCase):
     def test_spirv_in_the_objects(self):
         self.compile_then_link("-fsycl-device-obj=spirv")
 
-    def test_debug_information(self):
-        self.compile_then_link("-g")
+    def test_debug_images_are_large_enough_to_travel_beside_the_ir(self):
+        temporary = self.dir / "a b"
+        temporary.mkdir()
+        with mock.patch.dict(self.env, TMPDIR=str(temporary)):
+            self.compile_then_link("-g", "-O0", "-fsycl-device-code-split=per_kernel")
+        self.assertGreater(sum(image["size"] for image in self.images()), 1 << 20)
+        self.assertEqual(list(temporary.rglob("*.images")), [])

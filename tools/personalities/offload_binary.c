@@ -67,7 +67,7 @@ static bool add_string(struct offpack_llvm_image *image, const char *key, const 
 static void order_strings(struct offpack_llvm_image *image)
 {
 	struct offpack_pair *next = image->strings.items;
-	for (size_t i = 0; i < OFFPACK_COUNT(key_order); i++) {
+	for (size_t i = 0; next && i < OFFPACK_COUNT(key_order); i++) {
 		const struct offpack_pair *found = offpack_llvm_string(image, key_order[i]);
 		if (!found)
 			continue;
