@@ -68,7 +68,7 @@ static void put_bytes(struct bits *out, unsigned code, bool is_blob, const char 
 	put(out, DEFINE, WIDTH);
 	put(out, is_blob ? 2 : 3, 5);
 	put(out, code << 1 | 1, 9);
-	put(out, (is_blob ? 5 : 3) << 1, 4);
+	put(out, (is_blob ? 5U : 3U) << 1, 4);
 	if (!is_blob)
 		put(out, 8 << 4 | 1 << 1, 9);
 	put(out, ABBREVIATED, WIDTH);
