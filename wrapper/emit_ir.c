@@ -18,7 +18,7 @@ struct emitter {
 	struct offpack_rope *ir;
 	struct offpack_rope *side;
 	const char *side_path;
-	uint64_t tag; /* keeps labels apart when link-time optimisation joins two modules */
+	uint64_t tag; /* in every label */
 };
 
 /* Escapes twice: for the assembler's string, and for the IR's string around that. */
@@ -131,12 +131,28 @@ static void put_symbol(const struct emitter *emitter, const struct offpack_objec
 	put_place(emitter, (struct offpack_place){symbol->section->symbol, (int64_t)symbol->offset});
 }
 
+/* Labels must differ when llvm-link or link-time optimisation joins two modules, so they name the contents.
+ */
+static enum offpack_status choose_tag(struct emitter *emitter, struct offpack_error *err)
+{
+	if (emitter->side_path) {
+		emitter->tag = XXH3_64bits(emitter->side_path, strlen(emitter->side_path));
+		return OFFPACK_OK;
+	}
+	for (size_t i = 0; i < emitter->object->sections.count; i++) {
+		struct offpack_span bytes;
+		OFFPACK_TRY(offpack_rope_flatten(&emitter->object->sections.items[i]->bytes, &bytes, err));
+		emitter->tag = XXH3_64bits_withSeed(bytes.data, bytes.size, emitter->tag);
+	}
+	return OFFPACK_OK;
+}
+
 enum offpack_status offpack_emit_ir(const struct offpack_object *object, const char *triple,
 				    const char *side_path, struct offpack_rope *ir, struct offpack_rope *side,
 				    struct offpack_error *err)
 {
-	struct emitter emitter = {object, ir, side, side_path,
-				  side_path ? XXH3_64bits(side_path, strlen(side_path)) : 0};
+	struct emitter emitter = {object, ir, side, side_path, 0};
+	OFFPACK_TRY(choose_tag(&emitter, err));
 	offpack_rope_printf(ir, "target triple = \"%s\"\n", triple);
 	for (size_t i = 0; i < object->sections.count; i++)
 		OFFPACK_TRY(put_section(&emitter, object->sections.items[i], err));

@@ -83,6 +83,13 @@ class Wrapper(IntelCase):
                                    for name in ("ours.o", "theirs.o")])
                 self.assertEqual(*[self.sh("nm", "-g", "-j", name).stdout for name in ("ours.o", "theirs.o")])
 
+    def test_two_outputs_can_be_joined_before_they_are_compiled(self):
+        for name in "ab":
+            self.wrap(f"-o={name}.ll", "-kind=sycl", "-target=spir64", self.write(name, name))
+        self.sh(peers.llvm(22, "llvm-link"), "a.ll", "b.ll", "-o", "both.bc")
+        self.sh(peers.llvm(22, "llc"), "-filetype=obj", "both.bc")
+        self.assertEqual([self.offpack("unbundle", "both.o", "--index", i, "-o", "-").stdout for i in range(2)], ["a", "b"])
+
     def test_without_registration(self):
         self.write("a", "A")
         self.wrap("-o=w.bc", "-emit-reg-funcs=0", "-desc-name=mine", "-kind=sycl", "-target=spir64", "a")
