@@ -83,6 +83,15 @@ class Containers(LinkedCase):
         self.assertIn("-o OUT", self.offpack("prune", "cut", "--device=gfx906", status=2).stderr)
         self.assertFalse((self.dir / "out").exists())
 
+    def test_a_mistyped_device_costs_no_image(self):
+        original = self.write("in", noisy_bundle(0, [*TARGETS, "gfx1400"])).read_bytes()
+        for devices, message in ((["gfx103O"], "did you mean 'gfx1030'"), (["gfx906", "90a"], "90a is no known device"),
+                                 (["unknown"], "dump --summary")):
+            self.assertRegex(self.prune("in", *devices, status=2).stderr, f"error: .*{message}")
+            self.assertEqual(self.read("in"), original)
+        self.prune("in", "gfx1400")
+        self.assertEqual(self.targets("in"), ["gfx1400"])
+
     def test_a_kill_while_writing_leaves_the_original(self):
         original = self.write("in", noisy_bundle(0) + noisy_bundle(1)).read_bytes()
         for limit in (0, 5000, IMAGE_SIZE + 9000):

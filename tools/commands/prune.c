@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "bundler/coverage.h"
+#include "format/target/target.h"
 #include "tools/cli/device.h"
 #include "tools/cli/json.h"
 #include "tools/cli/report.h"
@@ -93,6 +94,27 @@ static enum offpack_status add_up(const struct pruning *pruning, const struct of
 	return OFFPACK_OK;
 }
 
+/* A slip of the keyboard must not cost the images that it was meant to keep. */
+static enum offpack_status refuse_unknown_devices(const struct pruning *pruning,
+						  const struct offpack_file *file, struct offpack_error *err)
+{
+	for (size_t i = 0; i < pruning->devices.count; i++) {
+		const char *name = pruning->devices.items[i].target;
+		struct offpack_target target;
+		struct offpack_error hint = {0};
+		OFFPACK_TRY(offpack_target_parse(name, &target, err));
+		const bool is_known = !offpack_append_target_hint(&hint, name) &&
+				      target.family != OFFPACK_FAMILY_OTHER &&
+				      target.family != OFFPACK_FAMILY_NONE;
+		if (!is_known && !pruning->served[i])
+			return offpack_fail(
+				err, OFFPACK_INVALID, "%s: %s is no known device, and no image is for it%s",
+				file->path, name,
+				hint.text[0] ? hint.text : "; `offpack dump --summary` lists the targets");
+	}
+	return OFFPACK_OK;
+}
+
 static void warn_of_gaps(const struct pruning *pruning, const struct offpack_file *file,
 			 const struct totals *totals)
 {
@@ -181,6 +203,7 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 	OFFPACK_TRY(offpack_rewrite(file, &options, cli->arena, &rewritten, err));
 	if (!rewritten.outcomes.count)
 		return offpack_fail(err, OFFPACK_NOT_FOUND, "%s: no device images", file->path);
+	OFFPACK_TRY(refuse_unknown_devices(&pruning, file, err));
 	OFFPACK_TRY(add_up(&pruning, &rewritten, &totals, err));
 	warn_of_gaps(&pruning, file, &totals);
 	if (!cli_has(cli, OPTION_DRY_RUN))
