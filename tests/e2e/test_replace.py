@@ -1,8 +1,9 @@
 """`replace` in containers, objects and linked files."""
 import re
 
+from foreign import FATBIN_CUBIN, fatbin, fatbin_entry
 from harness import noise
-from linked import IMAGE_SIZE, TARGETS, LinkedCase, bundle, noisy_bundle, ptx
+from linked import IMAGE_SIZE, TARGETS, LinkedCase, bundle, cubin, noisy_bundle, ptx
 
 # The second container's gfx906 image: each has a host entry and four images.
 INDEX = 6
@@ -35,6 +36,23 @@ class Replace(LinkedCase):
         self.assertEqual(self.image("in", 1), noise(100))
         self.assertIn("90", self.replace("in", ptx("sm_90"), 0, status=2).stderr)
         self.assertEqual(self.image("in", 0).decode(), ptx("sm_80", "patched"))
+
+    def test_only_an_image_of_the_same_type_will_do(self):
+        for kind, codec in (("native", "zstd"), ("clang", "zstd"), ("llvm", "none"), ("cuda", "none")):
+            self.offpack("bundle", "-o", "in", "--format", kind, "--compress", codec, self.write("a", cubin(80)))
+            index, original = self.dump("in")[-1]["index"], self.read("in")
+            for image, message in ((b"", "is empty"), (b"junk", "type unknown"), (ptx("sm_80"), "type ptx"),
+                                   (fatbin(fatbin_entry(FATBIN_CUBIN, 80, cubin(80))), "type fatbin")):
+                with self.subTest(kind=kind, message=message):
+                    self.assertIn(message, self.replace("in", image, index, status=2).stderr)
+                    self.assertEqual(self.read("in"), original)
+
+    def test_a_fatbin_forgets_only_what_it_noted_of_the_old_image(self):
+        debug_flags = 0x13
+        kept = fatbin_entry(FATBIN_CUBIN, 90, cubin(90), debug_flags)
+        self.write("in", fatbin(fatbin_entry(FATBIN_CUBIN, 80, cubin(80), debug_flags), kept))
+        self.replace("in", cubin(80) + bytes(8), 0)
+        self.assertEqual(self.read("in"), fatbin(fatbin_entry(FATBIN_CUBIN, 80, cubin(80) + bytes(8)), kept))
 
     def test_an_object_grows(self):
         image = noise(5 * IMAGE_SIZE)

@@ -3,6 +3,7 @@
 #include "bundler/inspect.h"
 #include "bundler/rewrite/container.h"
 #include "format/foreign/facts.h"
+#include "format/image_type.h"
 #include "tools/cli/report.h"
 #include "tools/commands/commands.h"
 #include "tools/commands/rewriting.h"
@@ -18,6 +19,23 @@ struct replacing {
 	size_t entry_count;
 	bool can_compress;
 };
+
+/* Goes by the old bytes, since inside a compressed bundle an entry's type is only a guess from its ID. */
+static enum offpack_status check_type(const struct offpack_entry *old, const struct offpack_file *image,
+				      struct offpack_error *err)
+{
+	struct offpack_bytes bytes;
+	OFFPACK_TRY(offpack_payload_load(&old->payload, &bytes, err));
+	const char *old_type = offpack_image_type_of(offpack_span_of_bytes(&bytes));
+	const char *new_type = offpack_image_type_of(image->bytes);
+	offpack_payload_unload(&old->payload, &bytes);
+	if (strcmp(old_type, "unknown") == 0 || strcmp(old_type, new_type) == 0)
+		return OFFPACK_OK;
+	return offpack_fail(err, OFFPACK_INVALID,
+			    "the image for %s has type %s, but %s has type %s; give an image like the one "
+			    "that `offpack unbundle --index` writes",
+			    old->target, old_type, image->path, new_type);
+}
 
 /* The entry keeps its target and properties. What was read from the old bytes is read from the new. */
 static enum offpack_status describe_image(const struct offpack_file *image, struct offpack_entry *entry,
@@ -59,6 +77,7 @@ static enum offpack_status choose_image(void *user, const struct offpack_found *
 				    "entry %" PRIu64
 				    " is the host's, not a device image; `offpack dump` shows the indexes",
 				    replacing->index);
+	OFFPACK_TRY(check_type(old, replacing->image, err));
 	struct offpack_entry *entry = OFFPACK_NEW(found->arena, struct offpack_entry);
 	OFFPACK_NEED(entry, err);
 	*entry = *old;
@@ -119,6 +138,10 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 	OFFPACK_TRY(rewriting_options(cli, cli_value(cli, OPTION_COMPRESS), &options, err));
 	OFFPACK_TRY(cli_open(cli, cli->operands.items[0], &file, err));
 	OFFPACK_TRY(cli_open(cli, cli->operands.items[1], &replacing.image, err));
+	if (!replacing.image->bytes.size)
+		return offpack_fail(err, OFFPACK_INVALID,
+				    "%s: the image is empty; check the step that made it",
+				    replacing.image->path);
 	options.edit = choose_image;
 	options.user = &replacing;
 
@@ -144,7 +167,7 @@ const struct cli_command cli_replace_command = {
 	.usage = "FILE -o OUT --index N IMAGE [--compress CODEC]",
 	.description = "The new image takes the old one's place, target and properties. FILE is a\n"
 		       "container, an object, an archive, a program or a shared library. An image that\n"
-		       "says it was built for another target is refused.\n"
+		       "is empty, of another type, or built for another target is refused.\n"
 		       "\n"
 		       "In a linked file the containers cannot outgrow their section. If the image\n"
 		       "does not fit, its container is compressed; if it still does not, the error\n"
