@@ -199,10 +199,6 @@ enum offpack_status offpack_rewrite(const struct offpack_file *file,
 	OFFPACK_NEED(rewritten->expectations = OFFPACK_NEW(arena, struct offpack_expectations), err);
 	rewritten->expectations->input = file;
 	rewritten->expectations->limits = options->limits;
-	if (offpack_span_starts_with(file->bytes, offpack_span_of_text(OFFPACK_THIN_ARCHIVE_MAGIC)))
-		return offpack_fail(err, OFFPACK_UNSUPPORTED,
-				    "%s: a thin archive only names its members; rewrite those files instead",
-				    file->path);
 
 	struct collector collector = {
 		.rewriter = {file, options->reporter, arena, 0}, .options = options, .rewritten = rewritten};

@@ -50,7 +50,7 @@ struct offpack_rewritten {
 
 /*
  * Holds one container in memory at a time, besides what it compresses. The result lives as long as the arena,
- * the file and the options' devices and limits.
+ * the file and the options' devices and limits. A thin archive needs offpack_fill_thin_archive() first.
  */
 enum offpack_status offpack_rewrite(const struct offpack_file *file,
 				    const struct offpack_rewrite_options *options,

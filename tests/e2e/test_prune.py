@@ -142,8 +142,19 @@ class Objects(LinkedCase):
         self.assertEqual(self.sh("ar", "t", "libk.a").stdout.split(), members)
         self.assertEqual(self.sh("ar", "p", "libk.a", "note.txt").stdout, "odd")
         self.assertNotIn(" 1970 ", self.sh("ar", "tv", "libk.a").stdout)
-        self.sh("ar", "rcsT", "thin.a", "device.o")
-        self.assertIn("thin archive", self.prune("thin.a", "gfx906", status=2).stderr)
+
+    def test_a_thin_archive_becomes_an_ordinary_one(self):
+        self.sh("cc", "-c", self.assemble([noisy_bundle(i) for i in range(2)]), RUNTIME)
+        (self.dir / "lib").mkdir()
+        self.sh("ar", "rcsT", "lib/thin.a", "device.o", "runtime.o")
+        self.sh("cc", MAIN, "lib/thin.a", "-o", "app")
+        expected, member = only(self.images("app"), "gfx906"), self.read("device.o")
+        self.prune("lib/thin.a", "gfx906", output="libk.a")
+        self.assertEqual(self.read("device.o"), member)
+        (self.dir / "device.o").unlink()
+        self.sh("cc", MAIN, "libk.a", "-o", "app")
+        self.assertEqual(self.images("app"), expected)
+        self.assertRegex(self.prune("lib/thin.a", "gfx906", status=2).stderr, "lib/thin.a: .*device.o")
 
     def test_an_embedded_container(self):
         self.sh("cc", "-c", MAIN)

@@ -190,7 +190,7 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 	OFFPACK_TRY(check_usage(cli, &prints, err));
 	OFFPACK_TRY(cli_read_devices(cli, &pruning.devices, err));
 	OFFPACK_TRY(rewriting_options(cli, cli_value(cli, OPTION_COMPRESS), &options, err));
-	OFFPACK_TRY(cli_open(cli, cli->operands.items[0], &file, err));
+	OFFPACK_TRY(rewriting_open(cli, cli->operands.items[0], &file, err));
 	OFFPACK_NEED(pruning.served = OFFPACK_NEW_ARRAY(cli->arena, bool, pruning.devices.count), err);
 	options.edit = choose_images;
 	options.user = &pruning;

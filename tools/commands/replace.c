@@ -136,7 +136,7 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 	const struct offpack_file *file = NULL;
 	OFFPACK_TRY(cli_number("index", index, 0, UINT32_MAX, &replacing.index, err));
 	OFFPACK_TRY(rewriting_options(cli, cli_value(cli, OPTION_COMPRESS), &options, err));
-	OFFPACK_TRY(cli_open(cli, cli->operands.items[0], &file, err));
+	OFFPACK_TRY(rewriting_open(cli, cli->operands.items[0], &file, err));
 	OFFPACK_TRY(cli_open(cli, cli->operands.items[1], &replacing.image, err));
 	if (!replacing.image->bytes.size)
 		return offpack_fail(err, OFFPACK_INVALID,

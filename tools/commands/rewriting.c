@@ -1,5 +1,7 @@
 #include "tools/commands/rewriting.h"
 
+#include "bundler/archive/members.h"
+
 enum offpack_status rewriting_options(struct cli *cli, const char *codec,
 				      struct offpack_rewrite_options *options, struct offpack_error *err)
 {
@@ -11,6 +13,13 @@ enum offpack_status rewriting_options(struct cli *cli, const char *codec,
 	OFFPACK_NEED(compression, err);
 	options->compression = compression;
 	return offpack_compression_parse(codec, compression, err);
+}
+
+enum offpack_status rewriting_open(struct cli *cli, const char *path, const struct offpack_file **file,
+				   struct offpack_error *err)
+{
+	OFFPACK_TRY(cli_open(cli, path, file, err));
+	return offpack_fill_thin_archive(file, cli->arena, err);
 }
 
 enum offpack_status rewriting_save(struct cli *cli, const char *path, const struct offpack_file *input,

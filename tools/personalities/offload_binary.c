@@ -1,12 +1,13 @@
 /* llvm-offload-binary, and clang-offload-packager as LLVM 19 has it. */
 #include <ctype.h>
 
+#include "bundler/archive/members.h"
 #include "bundler/archive/reader.h"
 #include "bundler/bitcode/module.h"
 #include "format/foreign/offload_binary.h"
 #include "tools/cli/report.h"
-#include "tools/personalities/members.h"
 #include "tools/personalities/options.h"
+#include "tools/personalities/paths.h"
 #include "tools/personalities/personalities.h"
 
 enum { OUTPUT = 1, IMAGE, ARCHIVE };
@@ -227,13 +228,13 @@ static enum offpack_status write_image(const struct cli *cli, const char *path,
 static enum offpack_status write_archive(const struct cli *cli, const char *path,
 					 const offpack_llvm_images *images, struct offpack_error *err)
 {
-	new_members members = {0};
+	offpack_new_members members = {0};
 	struct offpack_rope rope = {.arena = cli->arena};
 	if (!path)
 		return cli_usage(err, "--archive needs file= in --image, to name the library");
 	for (size_t i = 0; i < images->count; i++)
-		OFFPACK_TRY(add_new_member(&members, basename(cli->operands.items[0]),
-					   &images->items[i].payload, cli->arena, err));
+		OFFPACK_TRY(offpack_add_member(&members, basename(cli->operands.items[0]),
+					       &images->items[i].payload, cli->arena, err));
 	OFFPACK_TRY(offpack_archive_write(members.items, members.count, &rope, err));
 	return write_output(cli, path, &rope, err);
 }

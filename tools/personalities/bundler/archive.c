@@ -1,6 +1,7 @@
 /* -unbundle -type=a: an archive for each target, with every entry that serves it. */
+#include "bundler/archive/members.h"
 #include "tools/personalities/bundler/input.h"
-#include "tools/personalities/members.h"
+#include "tools/personalities/paths.h"
 
 /* The stem comes twice because it does in LLVM. */
 static const char *member_name(const char *path, const struct bundle_id *id, struct offpack_arena *arena)
@@ -18,12 +19,12 @@ static enum offpack_status add_match(struct bundler_job *job, const struct fat_f
 				     const struct fat_entry *entry, size_t target, void *user,
 				     struct offpack_error *err)
 {
-	new_members *archives = user;
+	offpack_new_members *archives = user;
 	struct offpack_arena *arena = job->cli->arena;
 	struct offpack_payload image;
 	OFFPACK_TRY(bundler_keep_payload(job, &entry->payload, &image, err));
-	return add_new_member(&archives[target], member_name(fat->member.name, &entry->id, arena), &image,
-			      arena, err);
+	return offpack_add_member(&archives[target], member_name(fat->member.name, &entry->id, arena), &image,
+				  arena, err);
 }
 
 static enum offpack_status add_matches(struct bundler_job *job, const struct fat_file *fat, void *user,
@@ -38,7 +39,8 @@ static enum offpack_status add_matches(struct bundler_job *job, const struct fat
 
 enum offpack_status bundler_unpack_archive(struct bundler_job *job, struct offpack_error *err)
 {
-	new_members *archives = OFFPACK_NEW_ARRAY(job->cli->arena, new_members, job->targets.count);
+	offpack_new_members *archives =
+		OFFPACK_NEW_ARRAY(job->cli->arena, offpack_new_members, job->targets.count);
 	struct offpack_rope *ropes = bundler_new_ropes(job);
 	OFFPACK_NEED(archives && ropes, err);
 	OFFPACK_TRY(bundler_visit_input(job, add_matches, archives, err));

@@ -4,9 +4,10 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "bundler/archive/writer.h"
 #include "bundler/bitcode/module.h"
 #include "tools/personalities/bundler/input.h"
-#include "tools/personalities/members.h"
+#include "tools/personalities/paths.h"
 #include "tools/personalities/personalities.h"
 
 #define TARGET_SYMBOLS_SECTION ".tgtsym"
