@@ -1,6 +1,7 @@
 """`wrap` with the system's compiler: liboffpack's registry, a recorder for the other runtimes, and bad input."""
 import struct
 
+from drivers import HOST, SPIR, ours
 from harness import LIBOFFPACK, noise
 from wrapping import SOURCES, WrapCase, calls_in, envelope_of, spirv
 
@@ -138,6 +139,20 @@ class Recorded(WrapCase):
             self.assertRegex(envelope[".note.inteloneompoffload"][1], rb"(?s)0\x001\0\0-x.*1\x000\0\0")
             self.offpack(*wrap, "-o", "again.o", "w.o")
             self.assertEqual(self.read("again.o"), self.read("w.o"))
+
+    def test_sycl_says_when_it_would_find_no_kernel(self):
+        wrap = ["wrap", "-o", "w.o", "--runtime", "sycl"]
+        self.assertIn("--symbols", self.offpack(*wrap, self.write("native", "code"), "--target", "spir64_gen").stderr)
+        self.assertEqual(self.offpack(*wrap, "native", "--target", "spir64_gen", "--symbols", self.write("s", "k")).stderr, "")
+        self.sh(ours("dpcpp"), "-type=o", f"-targets={SPIR},{HOST}", "-add-target-symbols-to-bundled-object=false",
+                "-input", self.write("device", b"BC\xc0\xde" + bytes(20)), "-input", self.compiled("entries.c"), "-output=fat.o")
+        self.assertRegex(self.offpack(*wrap, "fat.o", status=2).stderr, "fat.o.*device link")
+
+    def test_ptx_for_sycl_ends_with_a_zero_byte(self):
+        text = (SOURCES / "kernel.ptx").read_bytes().ljust(4096, b"\n")
+        self.offpack("wrap", "-o", "w.o", "--runtime", "sycl", self.write("a", text), self.write("b", text))
+        self.assertEqual(self.read("w.o").count(text + b"\0"), 2)
+        self.assertEqual([image["size"] for image in self.dump("w.o")], [4096] * 2)
 
     def test_tables_as_people_save_them(self):
         self.write("a b.bin", "device code")

@@ -40,6 +40,9 @@ static const char *refuse(const struct offpack_entry *entry)
 			       offpack_entry_has_type(entry, "fatbin");
 	if (!spec)
 		return "a target that SYCL knows, such as spir64";
+	/* Only the compiler's fat objects hold bitcode under a bundle ID. */
+	if (entry->id && offpack_entry_has_type(entry, "bitcode"))
+		return "this bitcode to go through the device link and sycl-post-link first";
 	if (strcmp(spec, "spir64") == 0 || strcmp(spec, "spir") == 0)
 		return is_portable ? NULL : "SPIR-V";
 	/* Ahead-of-time compilers have formats of their own, so only another vendor's code is surely wrong.
@@ -160,6 +163,8 @@ static void add_binary(struct offpack_wrap_job *job, struct image *image, const 
 	else
 		offpack_rope_payload(&images->bytes, &image->entry->payload);
 	image->binary.end = offpack_object_here(images, 1);
+	/* NVIDIA's driver is given no length, and reads PTX up to a zero byte. */
+	offpack_rope_zeros(&images->bytes, offpack_entry_has_type(image->entry, "ptx"));
 
 	/* Only tools read this. Intel's wrapper wrongly gives a compressed image's plain size here. */
 	struct offpack_object_section *index = offpack_object_section(&job->object, ".tgtimg", SHT_PROGBITS,
@@ -197,6 +202,11 @@ static enum offpack_status add_parts(struct offpack_wrap_job *job, struct image 
 			     "image layout 3 has no manifest, so that of the image for %s is left out",
 			     entry->target);
 	}
+	if (!entry->lists_kernels && !job->options->any_type)
+		offpack_warn(job->options->reporter,
+			     "the image for %s names no kernels, so SYCL will find none in it; list them "
+			     "with --symbols",
+			     entry->target);
 	add_binary(job, image, spec);
 	image->entries = add_entries(job, &entry->kernels);
 	return add_sets(job, image, err);
