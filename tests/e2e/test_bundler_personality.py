@@ -216,7 +216,7 @@ class Intel(BundlerCase):
 
     def test_archives(self):
         self.bundle({HOST: self.host, SPIR: b"first"}, output="a.o")
-        self.bundle({HOST: self.host, SPIR: b"second", self.CPU: b"cpu"}, output="b.o")
+        self.bundle({HOST: self.host, "sycl-spir64": b"second", self.CPU: b"cpu"}, output="b.o")
         self.write("notes.txt", "no object")
         self.sh("ar", "rc", "lib.a", "a.o", "notes.txt", "b.o")
         (self.dir / "temp").mkdir()
@@ -230,7 +230,7 @@ class Intel(BundlerCase):
         self.assertIn("not an archive", self.refused([SPIR], kind="ao", name="a.o"))
         self.refused([SPIR, self.GPU], "-base-temp-dir=temp", kind="aoo", name="lib.a")
         self.assertEqual(list((self.dir / "temp").iterdir()), [])
-        self.assertEqual(self.listed("lib.a", "ao"), [HOST, SPIR, self.CPU])
+        self.assertEqual(self.listed("lib.a", "ao"), [HOST, SPIR, "sycl-spir64", self.CPU])
         self.assertEqual(self.unbundle([self.CPU], kind="ao", name="lib.a"), [b"cpu"])
         self.assertEqual(members(SPIR), [b"first", b"second"])
         self.assertEqual(members(SPIR, f"-excluded-targets={self.CPU}"), [b"first"])

@@ -172,7 +172,9 @@ class DpcppBundler(BundlerTests, Differential):
     def test_planning_calls_and_single_members(self):
         def scenario(rng):
             rows = rng.sample(self.devices, 3)
-            members = [name for name in ("a.o", "b.o") if self.bundle(rng, "o", rng.sample(rows, 2), name, elf=True)]
+            # Where members spell a target in two ways, Intel's -type=ao silently loses an image.
+            stored = [[rng.choice(row)] for row in rows]
+            members = [name for name in ("a.o", "b.o") if self.bundle(rng, "o", rng.sample(stored, 2), name, elf=True)]
             self.write("plain.o", self.host)
             self.sh("ar", "rc", "lib.a", *members, "plain.o")
             self.compare(self.tools, ["-type=ao", "-list", "-input=lib.a"])
