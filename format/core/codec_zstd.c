@@ -9,7 +9,8 @@ enum { MIN_WINDOW_LOG = 10, MAX_WINDOW_LOG = 30 };
 /* The window that zstd's streaming decoder allows by default, and the most that a stored byte decodes to. */
 enum { USUAL_WINDOW = 1 << 27, MAX_EXPANSION = 32768 };
 
-/* ZSTD_c_deterministicRefPrefix, which releases before 1.5.0 neither name nor accept. */
+/* ZSTD_c_useRowMatchFinder and ZSTD_c_deterministicRefPrefix. Releases before 1.5.0 have and need neither. */
+#define ROW_MATCH_FINDER ((ZSTD_cParameter)1011)
 #define DETERMINISTIC_PREFIX ((ZSTD_cParameter)1012)
 
 static enum offpack_status failure(size_t code, struct offpack_error *err)
@@ -33,6 +34,8 @@ static size_t compress(ZSTD_CCtx *context, struct offpack_span plain, struct off
 	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
 	/* Device code repeats itself, and its base, from far back. */
 	ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1);
+	/* Left to itself, zstd decides this by whether the host has vector instructions. */
+	ZSTD_CCtx_setParameter(context, ROW_MATCH_FINDER, 1);
 	if (base.size) {
 		ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog,
 				       window_log_for((uint64_t)base.size + plain.size));
