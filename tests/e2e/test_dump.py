@@ -4,8 +4,9 @@ import os
 import pty
 import subprocess
 
+import foreign
 from harness import OFFPACK, TestCase, noise
-from samples import archive, clang_bundle, flip
+from samples import archive, flip
 
 HOSTILE = b'../a"\\\x1b[2J\n\xc2\x9b\xff\xc3\xa9'
 
@@ -72,7 +73,7 @@ class Dump(WithContainer):
 
     def test_kernels_come_from_the_image_where_none_are_listed(self):
         ptx = b".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry scale()\n{\nret;\n}\n"
-        self.write("k.bundle", clang_bundle((b"openmp-nvptx64-nvidia-cuda--sm_80", ptx)))
+        self.write("k.bundle", foreign.bundle({b"openmp-nvptx64-nvidia-cuda--sm_80": ptx}))
         self.assertEqual(self.dump("--kernels", "k.bundle")[0]["kernels"], ["scale"])
 
     def test_binary_values_are_unambiguous_and_shown_decoded(self):
@@ -86,7 +87,7 @@ class Dump(WithContainer):
         self.assertIn("SYCL/device requirements/aspects = [fp64, fp16]\n", self.offpack("dump", "p.ofp").stdout)
 
     def test_a_formats_own_fields_need_verbose(self):
-        self.write("k.bundle", clang_bundle((b"hipv4-amdgcn-amd-amdhsa-gfx90a", b"code")))
+        self.write("k.bundle", foreign.bundle({b"hipv4-amdgcn-amd-amdhsa-gfx90a": b"code"}))
         self.assertNotIn("hipv4", self.offpack("dump", "k.bundle").stdout)
         self.assertIn("ID hipv4-amdgcn-amd-amdhsa-gfx90a\n", self.offpack("dump", "--verbose", "k.bundle").stdout)
 
@@ -125,7 +126,7 @@ class Dump(WithContainer):
         self.offpack("bundle", "-o", "h.ofp", "a", "--target", "spir64", "--kernel", HOSTILE, "--set", b"s/\x1b=" + HOSTILE)
         name = b"lib\x1b\xff.a"
         self.write(os.fsdecode(name), archive((b'\x1b"\xff/', self.read("h.ofp")),
-                                              (b"b/", clang_bundle((b"hip-" + HOSTILE, b"code")))))
+                                              (b"b/", foreign.bundle({b"hip-" + HOSTILE: b"code"}))))
         for command in (["dump", "--kernels"], ["dump", "--summary"], ["dump", "--json", "--demangle"], ["verify"],
                         ["diff", "k.ofp"], ["unbundle", "-o", "out", "--target", "sm_90"]):
             done = self.offpack(*command, name, text=False, status=None)
@@ -143,7 +144,7 @@ class Verify(WithContainer):
         self.assertEqual(self.offpack("verify", "--quiet", "k.ofp").stdout, "")
 
     def test_says_when_no_hash_is_stored(self):
-        self.write("k.bundle", clang_bundle((b"hipv4-amdgcn-amd-amdhsa--gfx90a", b"code")))
+        self.write("k.bundle", foreign.bundle({b"hipv4-amdgcn-amd-amdhsa--gfx90a": b"code"}))
         self.assertIn("no hash is stored for 1 of them", self.offpack("verify", "k.bundle").stdout)
 
     def test_reports_every_damaged_image_in_order(self):
@@ -183,7 +184,7 @@ class Diff(TestCase):
         self.assertEqual(self.offpack("diff", "old", "new").stdout, "")
 
     def test_format_does_not_count(self):
-        self.write("old", clang_bundle((b"host-x86_64-unknown-linux", b""), (b"hip-amdgcn-amd-amdhsa-gfx90a", self.read("a"))))
+        self.write("old", foreign.bundle({"host-x86_64-unknown-linux": b"", "hip-amdgcn-amd-amdhsa-gfx90a": self.read("a")}))
         self.bundle("new", "a --target gfx90a --kind hip")
         self.offpack("diff", "old", "new")
 

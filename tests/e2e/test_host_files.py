@@ -2,12 +2,13 @@
 import os
 import struct
 
+from foreign import hip_bundle, pad
 from harness import noise
-from host_files import HostFileTest, clang_bundle, pad
+from host_files import HostFileTest
 
-FIRST = clang_bundle("gfx900", noise(101, 1))
-SECOND = clang_bundle("gfx906", noise(202, 2))
-THIRD = clang_bundle("gfx908", noise(303, 3))
+FIRST = hip_bundle("gfx900", noise(101, 1))
+SECOND = hip_bundle("gfx906", noise(202, 2))
+THIRD = hip_bundle("gfx908", noise(303, 3))
 
 
 def member(name, data):
@@ -24,7 +25,7 @@ class Sections(HostFileTest):
                               for n, bundle in enumerate((FIRST, SECOND, THIRD))])
 
     def test_a_magic_inside_a_payload_starts_nothing(self):
-        self.object_with("a.o", {".hip_fatbin,a": clang_bundle("gfx90a", b"x" + FIRST) + SECOND})
+        self.object_with("a.o", {".hip_fatbin,a": hip_bundle("gfx90a", b"x" + FIRST) + SECOND})
         for options in ([], ["--deep"]):
             self.assertEqual(self.fields("target", "a.o", *options), ["gfx90a", "gfx906"])
         self.assertEqual(self.images("a.o")[0], b"x" + FIRST)

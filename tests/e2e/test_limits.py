@@ -4,8 +4,9 @@ import struct
 
 import foreign
 from c_libraries import xxh3_64
+from foreign import hip_bundle
 from harness import OFFPACK, noise
-from host_files import HostFileTest, clang_bundle
+from host_files import HostFileTest
 from linked import ptx
 from samples import archive
 
@@ -13,7 +14,7 @@ from samples import archive
 SANITIZED = b"san_init" in OFFPACK.read_bytes()
 HUGE = 1 << 40
 MANY = (1 << 32) - 1
-BUNDLE = clang_bundle("gfx90a", b"image")
+BUNDLE = hip_bundle("gfx90a", b"image")
 
 
 def cap():
@@ -111,7 +112,7 @@ class Claims(LimitCase):
 
 class Streams(LimitCase):
     def test_listing_accepts_the_zstd_streams_that_loading_does(self):
-        plain = clang_bundle("gfx90a", noise(20_000))
+        plain = hip_bundle("gfx90a", noise(20_000))
         for stream in (zstd_frame(plain[:30], 17) + zstd_frame(plain[30:], 17), zstd_frame(plain, 28)):
             self.assertEqual(self.images(self.write("in", zstd_ccob(plain, stream))), [noise(20_000)])
 

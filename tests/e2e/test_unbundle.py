@@ -1,8 +1,9 @@
 """unbundle, and the manifest that makes a container again."""
 import os
 
+import foreign
 from harness import TestCase, noise
-from samples import clang_bundle, flip
+from samples import flip
 
 
 class WithImages(TestCase):
@@ -91,7 +92,7 @@ class Unbundle(WithImages):
 
     def test_names_stay_inside_the_directory(self):
         names = [b"../../escaped", b"/escaped", b"\x1b[2J\n'\"$(x) \xff", b"x" * 5000]
-        self.write("h.bundle", clang_bundle(*((b"hip-" + name, b"code") for name in names)))
+        self.write("h.bundle", foreign.bundle({b"hip-" + name: b"code" for name in names}))
         before = self.listing(".")
         self.offpack("unbundle", "h.bundle", "-d", "out/in")
         self.assertEqual((self.listing("."), self.listing("out")), (sorted(before + ["out"]), ["in"]))

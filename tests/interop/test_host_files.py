@@ -3,8 +3,9 @@ import re
 import struct
 
 import peers
+from foreign import hip_bundle, pad
 from harness import FIXTURES, noise
-from host_files import HOST_ID, HostFileTest, clang_bundle, pad
+from host_files import HOST_ID, HostFileTest
 
 SPIRV = struct.pack("<5I", 0x07230203, 0x10000, 0, 1, 0) + struct.pack("<I", 1 << 16) * 300
 
@@ -49,7 +50,7 @@ class Objects(HostFileTest):
         self.write("image", bytes(5000))
         self.sh(peers.llvm(22, "clang-offload-bundler"), "-type=bc", "-compress", "-input=image", "-output=packed",
                 "-targets=hipv4-amdgcn-amd-amdhsa--gfx90a")
-        parts = [self.read("packed"), clang_bundle("gfx900", b"plain"), self.read("packed")]
+        parts = [self.read("packed"), hip_bundle("gfx900", b"plain"), self.read("packed")]
         self.object_with("a.o", {".hip_fatbin,a": b"".join(pad(part, 4096) for part in parts)})
         self.assertEqual(self.images("a.o"), [bytes(5000), b"plain", bytes(5000)])
 

@@ -2,11 +2,10 @@
 import functools
 import re
 import struct
-import tempfile
 from pathlib import Path
 
 import peers
-from harness import FIXTURES, OFFPACK, TestCase, run
+from harness import FIXTURES, OFFPACK, SharedFolder, run
 
 SOURCES = FIXTURES / "drivers"
 MAGIC = "__CLANG_OFFLOAD_BUNDLE__"
@@ -40,16 +39,6 @@ def sections(data):
 def section(data, name):
     found, = [content for its_name, *_, content in sections(data) if its_name == name]
     return found
-
-
-class SharedFolder(TestCase):
-    """Adds `cls.shared`, a folder for what the class builds once."""
-
-    @classmethod
-    def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory(prefix="offpack-test-")
-        cls.addClassCleanup(scratch.cleanup)
-        cls.shared = Path(scratch.name)
 
 
 def drive(compiler, dialect, expected, *arguments, **options):

@@ -1,5 +1,6 @@
 """Other tools' containers, assembled from their layouts without offpack's writers."""
 import hashlib
+import os
 import struct
 import zlib
 
@@ -17,14 +18,24 @@ def elf(machine, body=b""):
 
 
 def bundle(entries, alignment=1):
-    """`entries` maps IDs to bytes."""
+    """A binary clang bundle. `entries` maps IDs, as text or bytes, to images."""
+    entries = {os.fsencode(name): image for name, image in entries.items()}
     body = bytes(32 + sum(24 + len(name) for name in entries))
     table = BUNDLE_MAGIC + struct.pack("<Q", len(entries))
     for name, image in entries.items():
         body = pad(body, alignment)
-        table += struct.pack("<3Q", len(body), len(image), len(name)) + name.encode()
+        table += struct.pack("<3Q", len(body), len(image), len(name)) + name
         body += image
     return table + body[len(table):]
+
+
+def hip_entries(images):
+    """Entries for bundle(), from a dictionary of processors."""
+    return {f"hipv4-amdgcn-amd-amdhsa--{processor}": image for processor, image in images.items()}
+
+
+def hip_bundle(processor, image):
+    return bundle(hip_entries({processor: image}))
 
 
 def text_bundle(entries, comment):

@@ -69,3 +69,13 @@ class TestCase(unittest.TestCase):
         """Runs offpack and gives its peak resident memory; 0 under a sanitizer, whose own memory hides it."""
         report = self.sh("/usr/bin/time", "-f", "peak=%M", program, *arguments).stderr
         return 0 if SANITIZERS else int(re.search(r"peak=(\d+)", report)[1]) / 1024
+
+
+class SharedFolder(TestCase):
+    """Adds `cls.shared`, a folder for what the class builds once."""
+
+    @classmethod
+    def setUpClass(cls):
+        scratch = tempfile.TemporaryDirectory(prefix="offpack-test-")
+        cls.addClassCleanup(scratch.cleanup)
+        cls.shared = Path(scratch.name)

@@ -1,20 +1,7 @@
-"""Host files and containers that the tests build without offpack."""
-import struct
-
+"""Host files that the tests build without offpack."""
 from harness import TestCase
 
-MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 HOST_ID = "host-x86_64-unknown-linux-gnu"
-
-
-def clang_bundle(processor, image):
-    """A binary clang bundle of one HIP image."""
-    name = f"hipv4-amdgcn-amd-amdhsa--{processor}".encode()
-    return MAGIC + struct.pack("<4Q", 1, len(MAGIC) + 32 + len(name), len(image), len(name)) + name + image
-
-
-def pad(data, alignment):
-    return data + bytes(-len(data) % alignment)
 
 
 class HostFileTest(TestCase):

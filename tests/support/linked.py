@@ -3,6 +3,7 @@ import re
 import struct
 import sys
 
+import foreign
 import peers
 from harness import FIXTURES, TestCase, noise
 
@@ -15,15 +16,7 @@ MAIN = FIXTURES / "prune" / "main.c"
 
 def bundle(images, alignment=4096):
     """A bundle, laid out as clang does for HIP, of a dictionary from processors to bytes."""
-    entries = [(HOST, b"")] + [(f"hipv4-amdgcn-amd-amdhsa--{target}", image) for target, image in images.items()]
-    table = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(entries))
-    start = len(table) + sum(24 + len(name) for name, _ in entries)
-    body = b""
-    for name, image in entries:
-        body += bytes(-(start + len(body)) % alignment)
-        table += struct.pack("<QQQ", start + len(body), len(image), len(name)) + name.encode()
-        body += image
-    return table + body
+    return foreign.bundle({HOST: b"", **foreign.hip_entries(images)}, alignment)
 
 
 def noisy_bundle(seed, targets=TARGETS):

@@ -1,15 +1,4 @@
-"""Small containers and archives, built without offpack's writers."""
-import struct
-
-
-def clang_bundle(*entries):
-    """A binary clang offload bundle of (ID, payload) pairs, both in bytes."""
-    header = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(entries))
-    offset = len(header) + sum(24 + len(name) for name, _ in entries)
-    for name, payload in entries:
-        header += struct.pack("<QQQ", offset, len(payload), len(name)) + name
-        offset += len(payload)
-    return header + b"".join(payload for _, payload in entries)
+"""Small archives and damaged files, built without offpack's writers."""
 
 
 def archive(*members):

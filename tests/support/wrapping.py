@@ -1,10 +1,8 @@
 """What the tests of `wrap` share: an object for every runtime, and what the recorder should see of it."""
 import struct
-import tempfile
-from pathlib import Path
 
 from drivers import sections
-from harness import FIXTURES, OFFPACK, ROOT, TestCase, run
+from harness import FIXTURES, OFFPACK, ROOT, SharedFolder, run
 
 SOURCES = FIXTURES / "wrap"
 RUNTIMES = ("native", "sycl", "openmp", "cuda", "hip")
@@ -49,21 +47,17 @@ def calls_in(output):
     return calls
 
 
-class WrapCase(TestCase):
-    """Adds `cls.built`, a folder for what the class builds once."""
-
+class WrapCase(SharedFolder):
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory(prefix="offpack-test-")
-        cls.addClassCleanup(scratch.cleanup)
-        cls.built = Path(scratch.name)
+        super().setUpClass()
         cls.objects = {}
 
     @classmethod
     def compiled(cls, source, *flags, compiler="cc"):
         key = (source, flags, compiler)
         if key not in cls.objects:
-            output = cls.built / f"{len(cls.objects)}.o"
+            output = cls.shared / f"{len(cls.objects)}.o"
             run(compiler, "-c", "-fPIC", "-funwind-tables", f"-I{ROOT}/format", *flags, SOURCES / source, "-o", output)
             cls.objects[key] = output
         return cls.objects[key]
