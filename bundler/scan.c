@@ -16,6 +16,7 @@ struct scanner {
 	struct offpack_error *err;
 	size_t containers;
 	size_t entries;
+	bool after_offload_binary; /* in the same file or member */
 };
 
 /* A file or an archive member. */
@@ -50,6 +51,9 @@ static enum offpack_status report(struct scanner *scanner, struct offpack_found 
 		offpack_error_locate(damage, "%s", found.where);
 		found.damage = damage;
 	}
+	const bool is_offload_binary = found.contents && strcmp(found.contents->format, "llvm") == 0;
+	found.continues = is_offload_binary && scanner->after_offload_binary;
+	scanner->after_offload_binary = is_offload_binary;
 	found.number = scanner->containers;
 	found.first_index = scanner->entries;
 	scanner->entries += found.contents ? found.contents->entries.count : 0;
@@ -264,6 +268,7 @@ static enum offpack_status scan_archive(struct scanner *scanner, const struct un
 static enum offpack_status scan_unit(struct scanner *scanner, const struct unit *unit,
 				     struct offpack_arena *arena)
 {
+	scanner->after_offload_binary = false;
 	if (offpack_is_archive(unit->bytes))
 		return scan_archive(scanner, unit, arena);
 	if (offpack_is_elf(unit->bytes))

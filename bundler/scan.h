@@ -11,6 +11,8 @@ struct offpack_found {
 	size_t number;	     /* of this container within the file, from 0 */
 	size_t first_index;  /* of its first entry, counting all entries of the file from 0 */
 	const char *where;   /* "libk.a(fft.o): .hip_fatbin: container 2 at offset 0x1000", for messages */
+	/* It goes with the container before it: clang gives each target of one module an OffloadBinary. */
+	bool continues;
 	/* Exactly one of these is set. The damage's text already says where. */
 	struct offpack_contents *contents;
 	const struct offpack_error *damage;

@@ -4,6 +4,7 @@ import struct
 import foreign
 import harness
 from foreign import FATBIN_CUBIN, FATBIN_LTO, FATBIN_PTX
+from samples import archive
 
 HOST = "host-x86_64-unknown-linux-gnu-"
 AMD = "hipv4-amdgcn-amd-amdhsa--"
@@ -118,6 +119,15 @@ class CompressedTypes(ForeignCase):
 
 
 class OffloadBinaries(ForeignCase):
+    def test_those_of_one_module_are_audited_together(self):
+        old, new = (foreign.offload_binary([(3, 1, {"triple": "nvptx64-nvidia-cuda", "arch": arch}, CUBIN)])
+                    for arch in ("sm_80", "sm_90"))
+        self.write("both", old + new)
+        self.assertIn("sm_90: 1 native, 0 JIT only, 0 missing", self.offpack("select", "both", "--device", "sm_90").stdout)
+        self.write("lib.a", archive((b"a.o/", old + new), (b"b.o/", old)))
+        self.assertIn("sm_90: 1 native, 0 JIT only, 1 missing",
+                      self.offpack("select", "lib.a", "--device", "sm_90", status=1).stdout)
+
     STRINGS = {"triple": "amdgcn-amd-amdhsa", "arch": "gfx90a:xnack+", "feature": "+xnack"}
 
     def test_both_numbers_for_hip(self):

@@ -17,10 +17,8 @@ enum { MOST_WARNINGS = 5 };
 struct pruning {
 	struct cli *cli;
 	cli_devices devices;
-	bool *served; /* by device: whether anything in the file runs on it */
-	/* By container: whether it goes with the one before, as the OffloadBinaries of one module do. */
-	OFFPACK_LIST(bool) continues;
-	const char *module; /* the last container's member and section, if it was an OffloadBinary */
+	bool *served;		      /* by device: whether anything in the file runs on it */
+	OFFPACK_LIST(bool) continues; /* by container, as it was found */
 };
 
 static enum offpack_status note_served(void *user, const struct offpack_answer *answer,
@@ -28,23 +26,6 @@ static enum offpack_status note_served(void *user, const struct offpack_answer *
 {
 	(void)err;
 	*(bool *)user |= answer->status == OFFPACK_OK;
-	return OFFPACK_OK;
-}
-
-static enum offpack_status note_module(struct pruning *pruning, const struct offpack_found *found,
-				       struct offpack_error *err)
-{
-	struct offpack_arena *arena = pruning->cli->arena;
-	const char *module = NULL;
-	if (strcmp(found->contents->format, "llvm") == 0)
-		OFFPACK_NEED(module =
-				     offpack_arena_printf(arena, "%s(%s)", found->member ? found->member : "",
-							  found->section ? found->section : ""),
-			     err);
-	OFFPACK_NEED(OFFPACK_PUSH(arena, &pruning->continues,
-				  module && pruning->module && strcmp(module, pruning->module) == 0),
-		     err);
-	pruning->module = module;
 	return OFFPACK_OK;
 }
 
@@ -66,7 +47,8 @@ static enum offpack_status choose_images(void *user, const struct offpack_found 
 	for (size_t i = 0; i < contents->entries.count; i++)
 		edit->dropped[i] =
 			!possible[i] && !(keeps_ptx && strcmp(contents->entries.items[i].type, "ptx") == 0);
-	return note_module(pruning, found, err);
+	OFFPACK_NEED(OFFPACK_PUSH(pruning->cli->arena, &pruning->continues, found->continues), err);
+	return OFFPACK_OK;
 }
 
 struct totals {

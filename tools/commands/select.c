@@ -21,6 +21,7 @@ struct selection {
 	 * containers, since that compiler puts each target of one kernel in a container of its own.
 	 */
 	struct select_pool shared;
+	struct select_pool module; /* the last container, and those that it continues */
 };
 
 static bool copy_text(struct offpack_arena *arena, const char **text)
@@ -96,18 +97,27 @@ static enum offpack_status report_pool(struct selection *selection, const struct
 	return OFFPACK_OK;
 }
 
+static enum offpack_status finish_module(struct selection *selection, struct offpack_error *err)
+{
+	const enum offpack_status status = report_pool(selection, &selection->module, err);
+	empty_pool(&selection->module);
+	return status;
+}
+
 static enum offpack_status visit_container(void *user, const struct offpack_found *found,
 					   struct offpack_error *err)
 {
 	struct selection *selection = user;
+	struct select_pool *module = &selection->module;
 	if (selection->kernel || strcmp(found->contents->format, "dpcpp") == 0)
 		return fill_pool(selection, found, &selection->shared, err);
-	struct select_pool pool = {.title = found->where};
-	enum offpack_status status = fill_pool(selection, found, &pool, err);
-	if (!status)
-		status = report_pool(selection, &pool, err);
-	empty_pool(&pool);
-	return status;
+	if (!found->continues) {
+		OFFPACK_TRY(finish_module(selection, err));
+		module->title = found->where;
+		OFFPACK_NEED(copy_text(&module->arena, &module->title), err);
+	}
+	module->further_containers += found->continues;
+	return fill_pool(selection, found, module, err);
 }
 
 static void finish_file(void *user, bool sound)
@@ -117,7 +127,8 @@ static void finish_file(void *user, bool sound)
 	if (selection->kernel)
 		return;
 	selection->shared.title = selection->survey.file->path;
-	if (sound && report_pool(selection, &selection->shared, &trouble))
+	if (finish_module(selection, &trouble) ||
+	    (sound && report_pool(selection, &selection->shared, &trouble)))
 		survey_trouble(&selection->survey, &trouble);
 	empty_pool(&selection->shared);
 }
@@ -185,6 +196,7 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 	OFFPACK_NEED(selection.tallies, err);
 	const enum offpack_status status = judge_files(&selection, err);
 	empty_pool(&selection.shared);
+	empty_pool(&selection.module);
 	return status;
 }
 

@@ -218,6 +218,8 @@ static enum offpack_status print_groups(const struct report *report, struct offp
 		return OFFPACK_OK;
 	if (report->pool->title) {
 		cli_print(CLI_BOLD, report->pool->title);
+		if (report->pool->further_containers)
+			printf(" and the next %zu", report->pool->further_containers);
 		printf(", ");
 	}
 	printf("device ");

@@ -16,7 +16,8 @@ struct select_origin {
 struct select_pool {
 	struct offpack_contents contents;
 	OFFPACK_LIST(struct select_origin) origins;
-	const char *title; /* NULL when the images of all files are pooled */
+	const char *title;	   /* NULL when the images of all files are pooled */
+	size_t further_containers; /* after the one that the title names */
 	struct offpack_arena arena;
 };
 
