@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "bundler/archive/reader.h"
+#include "bundler/bitcode/module.h"
 #include "bundler/scan/dpcpp.h"
 #include "bundler/scan/search.h"
 #include "bundler/scan/sites.h"
@@ -23,6 +24,7 @@ struct scanner {
 struct unit {
 	const struct offpack_file *file;
 	struct offpack_span bytes;
+	const uint8_t *origin; /* where in the file they were copied from; NULL if they are no copy */
 	const char *member;
 	const char *title; /* "libk.a(fft.o)" */
 	uint32_t depth;
@@ -37,7 +39,9 @@ static struct offpack_arena *arena_or(const struct scanner *scanner, struct offp
 
 static uint64_t offset_of(const struct unit *unit, const uint8_t *byte)
 {
-	return (uint64_t)(byte - unit->file->bytes.data);
+	const uint8_t *start = unit->origin ? unit->origin : unit->bytes.data;
+
+	return (uint64_t)(start - unit->file->bytes.data) + (uint64_t)(byte - unit->bytes.data);
 }
 
 /* Hands over `found`, which holds contents, or else takes `problem` as its damage. */
@@ -212,6 +216,31 @@ static enum offpack_status scan_elf(struct scanner *scanner, struct unit unit, s
 	return deep ? walk(scanner, &unit, offpack_span_from(unit.bytes, done), NULL, true) : OFFPACK_OK;
 }
 
+/* A shorter array is a program's own copy of a magic number. */
+static bool starts_container(struct offpack_span start)
+{
+	return start.size == OFFPACK_BITCODE_ARRAY_START && offpack_format_of(start);
+}
+
+/* With -flto, what would fill a section is still a constant array. */
+static enum offpack_status scan_bitcode(struct scanner *scanner, const struct unit *unit,
+					struct offpack_arena *arena)
+{
+	offpack_bitcode_arrays arrays = {0};
+	struct offpack_error problem;
+	const enum offpack_status status =
+		offpack_bitcode_find_arrays(unit->bytes, starts_container, arena, &arrays, &problem);
+
+	for (size_t i = 0; i < arrays.count; i++) {
+		struct unit array = *unit;
+		array.bytes = arrays.items[i].bytes;
+		array.origin = arrays.items[i].origin;
+		OFFPACK_TRY(walk(scanner, &array, array.bytes, NULL, false));
+	}
+	offpack_file_release(unit->file, unit->bytes);
+	return status ? report_unit(scanner, unit, arena, &problem) : OFFPACK_OK;
+}
+
 static enum offpack_status scan_unit(struct scanner *scanner, const struct unit *unit,
 				     struct offpack_arena *arena);
 
@@ -273,6 +302,8 @@ static enum offpack_status scan_unit(struct scanner *scanner, const struct unit 
 		return scan_archive(scanner, unit, arena);
 	if (offpack_is_elf(unit->bytes))
 		return scan_elf(scanner, *unit, arena);
+	if (offpack_is_bitcode(unit->bytes))
+		return scan_bitcode(scanner, unit, arena);
 	const bool is_bare = offpack_format_of(unit->bytes);
 	return is_bare || scanner->options->deep ? walk(scanner, unit, unit->bytes, NULL, !is_bare)
 						 : OFFPACK_OK;

@@ -1,4 +1,4 @@
-/* Finding the containers in a file: bare, in an ELF file, or in the members of an archive. */
+/* Finding the containers in a file: bare, in an ELF file or bitcode, or in the members of an archive. */
 #ifndef OFFPACK_BUNDLER_SCAN_H
 #define OFFPACK_BUNDLER_SCAN_H
 

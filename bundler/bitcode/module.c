@@ -111,7 +111,7 @@ enum offpack_status offpack_bitcode_exports(struct offpack_span bitcode, struct 
 }
 
 struct array_search {
-	struct offpack_span magic;
+	bool (*is_wanted)(struct offpack_span start);
 	struct offpack_arena *arena;
 	offpack_bitcode_arrays *arrays;
 };
@@ -121,24 +121,27 @@ static enum offpack_status note_array(void *user, const struct offpack_bitstream
 {
 	const struct array_search *search = user;
 	const size_t size = offpack_bitstream_byte_count(record);
-	uint8_t start[8];
-	if (record->block != CONSTANTS_BLOCK || record->code != CONSTANT_STRING || size < sizeof start)
+	uint8_t start[OFFPACK_BITCODE_ARRAY_START];
+	const size_t start_size = (size_t)offpack_min(size, sizeof start);
+	if (record->block != CONSTANTS_BLOCK || record->code != CONSTANT_STRING)
 		return OFFPACK_OK;
-	offpack_bitstream_copy(record, start, sizeof start);
-	if (!offpack_span_starts_with(offpack_span_of(start, sizeof start), search->magic))
+	offpack_bitstream_copy(record, start, start_size);
+	if (!search->is_wanted(offpack_span_of(start, start_size)))
 		return OFFPACK_OK;
 	uint8_t *copy = OFFPACK_NEW_ARRAY(search->arena, uint8_t, size);
 	OFFPACK_NEED(copy, err);
 	offpack_bitstream_copy(record, copy, size);
-	OFFPACK_NEED(OFFPACK_PUSH(search->arena, search->arrays, offpack_span_of(copy, size)), err);
+	const struct offpack_bitcode_array array = {offpack_span_of(copy, size), record->bytes.data};
+	OFFPACK_NEED(OFFPACK_PUSH(search->arena, search->arrays, array), err);
 	return OFFPACK_OK;
 }
 
-enum offpack_status offpack_bitcode_find_arrays(struct offpack_span bitcode, struct offpack_span magic,
+enum offpack_status offpack_bitcode_find_arrays(struct offpack_span bitcode,
+						bool (*is_wanted)(struct offpack_span start),
 						struct offpack_arena *arena, offpack_bitcode_arrays *arrays,
 						struct offpack_error *err)
 {
-	struct array_search search = {magic, arena, arrays};
+	struct array_search search = {is_wanted, arena, arrays};
 	return offpack_bitstream_walk(bitcode, 1U << MODULE_BLOCK | 1U << CONSTANTS_BLOCK, note_array,
 				      &search, arena, err);
 }

@@ -117,7 +117,9 @@ static enum offpack_status collect(void *user, const struct offpack_found *found
 
 	if (!offpack_span_holds(file->bytes, found->offset, found->contents->bytes.size) ||
 	    (found->contents->bytes.size && found->contents->bytes.data != file->bytes.data + found->offset))
-		return offpack_fail(err, OFFPACK_UNSUPPORTED, "%s: it is not stored in the file itself",
+		return offpack_fail(err, OFFPACK_UNSUPPORTED,
+				    "%s: a container in LLVM bitcode cannot be rewritten; link first, or "
+				    "compile without -flto",
 				    found->where);
 	struct offpack_change change = {
 		.where = offpack_arena_text(collector->rewriter.arena, offpack_span_of_text(found->where)),

@@ -3,6 +3,12 @@
 #include "bundler/inspect.h"
 #include "tests/fuzz/harness.h"
 
+static bool is_any_array(struct offpack_span start)
+{
+	fuzz_touch(start);
+	return true;
+}
+
 static void inspect(const struct offpack_file *input, const char *target, struct offpack_arena *arena)
 {
 	struct offpack_contents contents = {0};
@@ -23,8 +29,7 @@ void fuzz(const struct offpack_file *input, struct offpack_arena *arena)
 	if (fuzz_ok(offpack_bitcode_exports(input->bytes, arena, &symbols, &fuzz_error)))
 		for (size_t i = 0; i < symbols.count; i++)
 			fuzz_touch(symbols.items[i].name);
-	if (fuzz_ok(offpack_bitcode_find_arrays(input->bytes, offpack_span_of_text("\x10\xFF\x10\xAD"), arena,
-						&arrays, &fuzz_error)))
+	if (fuzz_ok(offpack_bitcode_find_arrays(input->bytes, is_any_array, arena, &arrays, &fuzz_error)))
 		for (size_t i = 0; i < arrays.count; i++)
-			fuzz_touch(arrays.items[i]);
+			fuzz_touch(arrays.items[i].bytes);
 }

@@ -68,6 +68,26 @@ class Objects(HostFileTest):
             self.assertRegex(self.sh("nm", "host.out").stdout, r"T a\n.* T b\n")
 
 
+class Bitcode(HostFileTest):
+    def compile(self, name, *options):
+        self.sh(peers.llvm(22, "clang"), "-c", "-o", name, *options)
+        return name
+
+    def test_hip_bundles_and_offload_binaries_in_lto_objects(self):
+        hip = ["-x", "hip", "--offload-arch=gfx90a,gfx1030", "-nogpuinc", "-nogpulib", "-cuid=1", FIXTURES / "drivers/kernel.hip"]
+        self.compile("plain.o", *hip)
+        self.compile("lto.o", "-flto", *hip)
+        self.offpack("diff", "plain.o", "lto.o")
+        self.compile("rdc.o", "-flto=thin", "-fgpu-rdc", "--offload-new-driver", *hip)
+        self.sh("ar", "rcS", "lib.a", "lto.o", "rdc.o")
+        self.assertEqual([(row["member"], row["type"]) for row in self.dump("lib.a") if row["kind"] == "hip"],
+                         2 * [("lto.o", "hsaco")] + 2 * [("rdc.o", "bitcode")])
+        self.offpack("select", "lib.a", "--device", "gfx90a")
+        self.assertIn("without -flto", self.offpack("prune", "lib.a", "-o", "out", "--device", "gfx90a", status=2).stderr)
+        self.write("cut.o", self.read("lto.o")[:4000])
+        self.assertIn("cut short", self.offpack("dump", "cut.o", status=2).stderr)
+
+
 class Dpcpp(HostFileTest):
     def wrap(self, *options, batch=True):
         self.write("one.spv", SPIRV)

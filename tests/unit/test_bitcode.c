@@ -80,6 +80,11 @@ static void put_bytes(struct bits *out, unsigned code, bool is_blob, const char 
 		align(out);
 }
 
+static bool starts_with_magic(struct offpack_span start)
+{
+	return offpack_span_starts_with(start, offpack_span_of_text("MAGIC"));
+}
+
 static struct bits sample(void)
 {
 	struct bits out = {0};
@@ -115,11 +120,10 @@ static void gives_exports_and_arrays(void **state)
 	assert_true(offpack_span_equal(symbols.items[0].name, offpack_span_of_text("kernel")));
 	assert_true(offpack_span_equal(symbols.items[1].name, offpack_span_of_text("table")));
 	assert_int_equal(symbols.items[1].address_space, 2);
-	assert_int_equal(
-		offpack_bitcode_find_arrays(bytes, offpack_span_of_text("MAGIC"), &arena, &arrays, NULL),
-		OFFPACK_OK);
+	assert_int_equal(offpack_bitcode_find_arrays(bytes, starts_with_magic, &arena, &arrays, NULL),
+			 OFFPACK_OK);
 	assert_int_equal(arrays.count, 1);
-	assert_true(offpack_span_equal(arrays.items[0], offpack_span_of_text("MAGIC and more")));
+	assert_true(offpack_span_equal(arrays.items[0].bytes, offpack_span_of_text("MAGIC and more")));
 	offpack_arena_free(&arena);
 }
 
@@ -138,9 +142,8 @@ static enum offpack_status read_copy(const uint8_t *bytes, size_t size)
 		assert_true(offpack_span_holds(span, (uint64_t)(symbols.items[i].name.data - copy),
 					       symbols.items[i].name.size) ||
 			    !symbols.items[i].name.size);
-	assert_int_not_equal(
-		offpack_bitcode_find_arrays(span, offpack_span_of_text("M"), &arena, &arrays, NULL),
-		OFFPACK_NO_MEMORY);
+	assert_int_not_equal(offpack_bitcode_find_arrays(span, starts_with_magic, &arena, &arrays, NULL),
+			     OFFPACK_NO_MEMORY);
 	offpack_arena_free(&arena);
 	free(copy);
 	return status;

@@ -2,8 +2,7 @@
 #include <ctype.h>
 
 #include "bundler/archive/members.h"
-#include "bundler/archive/reader.h"
-#include "bundler/bitcode/module.h"
+#include "bundler/bitcode/stream.h"
 #include "format/foreign/offload_binary.h"
 #include "tools/cli/report.h"
 #include "tools/personalities/options.h"
@@ -164,46 +163,6 @@ static enum offpack_status add_binary(void *user, const struct offpack_found *fo
 	return offpack_llvm_read_exact(&source, search->arena, &search->images, err);
 }
 
-static enum offpack_status scan_part(struct search *search, const struct offpack_member *part,
-				     struct offpack_error *err)
-{
-	const struct offpack_file view = {.bytes = part->bytes, .path = part->name};
-	search->file = part->file;
-	return offpack_scan(&view, &(struct offpack_scan_options){0}, add_binary, search, err);
-}
-
-/* Clang keeps the binaries of a bitcode module in constant arrays, where no scan of bytes can see them. */
-static enum offpack_status search_object(struct search *search, const struct offpack_member *object,
-					 struct offpack_error *err)
-{
-	if (!offpack_is_bitcode(object->bytes))
-		return scan_part(search, object, err);
-	offpack_bitcode_arrays arrays = {0};
-	OFFPACK_TRY(offpack_within(offpack_bitcode_find_arrays(object->bytes,
-							       offpack_span_of_text(OFFPACK_LLVM_MAGIC),
-							       search->arena, &arrays, err),
-				   err, "%s", object->name));
-	for (size_t i = 0; i < arrays.count; i++)
-		OFFPACK_TRY(scan_part(search, &(struct offpack_member){object->name, arrays.items[i], NULL},
-				      err));
-	return OFFPACK_OK;
-}
-
-static enum offpack_status search_file(struct search *search, const struct offpack_file *file,
-				       struct offpack_error *err)
-{
-	struct offpack_member member = {file->path, file->bytes, file};
-	if (!offpack_is_archive(file->bytes))
-		return search_object(search, &member, err);
-	for (struct offpack_archive archive = offpack_archive_start(file->bytes, file);;) {
-		const enum offpack_status next = offpack_archive_next(&archive, search->arena, &member, err);
-		if (next == OFFPACK_NOT_FOUND)
-			return OFFPACK_OK;
-		OFFPACK_TRY(offpack_within(next ? next : search_object(search, &member, err), err, "%s",
-					   file->path));
-	}
-}
-
 /* Kinds are compared by name, so that either number for HIP is found. */
 static bool matches(const struct offpack_llvm_image *image, const struct description *wanted)
 {
@@ -289,10 +248,10 @@ static enum offpack_status run(struct cli *cli, bool is_llvm_19, struct offpack_
 		cli_report_warning("nothing to do without -o or an input file (see -help)");
 		return OFFPACK_OK;
 	}
+	const struct offpack_scan_options scanning = {.keep = cli->arena};
 	struct search search = {.arena = cli->arena};
-	const struct offpack_file *file = NULL;
-	OFFPACK_TRY(cli_open(cli, cli->operands.items[0], &file, err));
-	OFFPACK_TRY(search_file(&search, file, err));
+	OFFPACK_TRY(cli_open(cli, cli->operands.items[0], &search.file, err));
+	OFFPACK_TRY(offpack_scan(search.file, &scanning, add_binary, &search, err));
 	for (size_t i = 0; i < texts.count; i++)
 		OFFPACK_TRY(extract(cli, &search.images, texts.items[i], err));
 	return OFFPACK_OK;
