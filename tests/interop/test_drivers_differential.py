@@ -108,6 +108,7 @@ class BundlerTests:
         targets = self.targets(rng, rows)
         for number, target in enumerate(targets):
             content = rng.randbytes(rng.choice([0, 2, 7, 300, 5000]))
+            content = content and b"?" + content  # or it may start, by chance, like some object format
             self.write(f"in{number}", self.host if elf and target == HOST else content)
         flags = [f"-bundle-align={rng.choice([1, 3, 8, 4096])}"] * rng.randrange(2)
         return self.compare(self.tools, self.spell(rng, [
