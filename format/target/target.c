@@ -7,6 +7,7 @@
 #include "format/target/tables.h"
 
 #define OLD_SRAMECC "sram-ecc"
+#define WRAPPED_SUFFIX "_image"
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_." DIGITS
 
@@ -146,11 +147,19 @@ static const char *end_of_triple(const char *text, bool has_four_fields)
 	return text;
 }
 
+/* With -fno-sycl-rdc, DPC++ marks the architecture of an image that it has compiled and wrapped already. */
+static const struct offpack_architecture *find_written(struct offpack_span field)
+{
+	const size_t size = field.size - offpack_min(field.size, strlen(WRAPPED_SUFFIX));
+	const bool is_marked = is(offpack_span_from(field, size), WRAPPED_SUFFIX);
+	return offpack_find_architecture(is_marked ? offpack_span_slice(field, 0, size) : field);
+}
+
 /* Sets `triple` and `processor`. NULL if the architecture is not known, or is not the processor's. */
 static const struct offpack_architecture *split(const char *text, struct offpack_target *target)
 {
 	const char *rest = text;
-	const struct offpack_architecture *written = offpack_find_architecture(next_field(&rest));
+	const struct offpack_architecture *written = find_written(next_field(&rest));
 	if (written && written->family == OFFPACK_FAMILY_SPIRV && starts_with(rest, "amd-amdhsa"))
 		written = offpack_find_architecture(offpack_span_of_text("amdgcnspirv"));
 

@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 
+from drivers import HOST, ours, repeat
 from harness import FIXTURES, LIBOFFPACK, noise
 from linked import IMAGE_SIZE, MAIN, RUNTIME, TARGETS, LinkedCase, bundle, cubin, noisy_bundle, only, ptx
 
@@ -155,6 +156,14 @@ class Objects(LinkedCase):
         self.sh("cc", MAIN, "libk.a", "-o", "app")
         self.assertEqual(self.images("app"), expected)
         self.assertRegex(self.prune("lib/thin.a", "gfx906", status=2).stderr, "lib/thin.a: .*device.o")
+
+    def test_sycl_code_that_was_compiled_ahead_of_time_without_rdc_is_kept(self):
+        ids = [HOST, "sycl-spir64_x86_64_image-unknown-unknown", "sycl-spir64_gen_image-unknown-unknown-pvc"]
+        self.sh("cc", "-c", MAIN)
+        self.sh(ours("dpcpp"), "-type=o", *repeat("targets", ids), *["-input=main.o"] * 3, "-output=fat.o")
+        for device, kept in zip(("spir64_x86_64", "intel_gpu_pvc"), ids[1:]):
+            self.prune("fat.o", device, output="out.o")
+            self.assertEqual(self.sh(ours("dpcpp"), "-type=o", "-list", "-input=out.o").stdout.split(), [HOST, kept])
 
     def test_an_embedded_container(self):
         self.sh("cc", "-c", MAIN)

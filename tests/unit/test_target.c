@@ -43,6 +43,8 @@ static void every_spelling_has_one_name(void **state)
 		{"hip-spirv64-unknown-unknown-unknown-generic", "spirv64"},
 		{"openmp-spir64", "spir64"},
 		{"sycl-spir64-unknown-unknown-sycldevice", "spir64"},
+		{"sycl-spir64_x86_64_image-unknown-unknown", "spir64_x86_64"},
+		{"sycl-spir64_gen_image-unknown-unknown-pvc", "intel_gpu_pvc"},
 		{"sycl-spir64_gen-unknown-unknown", "spir64_gen"},
 		{"sycl-spir64_gen-unknown-unknown-pvc", "intel_gpu_pvc"},
 		{"sycl-spir64_gen-unknown-unknown--acm_g10", "intel_gpu_acm_g10"},
