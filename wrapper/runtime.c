@@ -24,7 +24,7 @@ const char *offpack_need_linked(const struct offpack_entry *entry, const char *c
 {
 	for (; *types; types++)
 		if (offpack_entry_has_type(entry, *types))
-			return is_relocatable_elf(&entry->payload)
+			return is_relocatable_elf(&entry->payload) || offpack_is_unlinked_bitcode(entry)
 				       ? "this relocatable object to be linked first"
 				       : NULL;
 	return needed;

@@ -35,6 +35,12 @@ static inline bool offpack_entry_has_type(const struct offpack_entry *entry, con
 	return strcmp(entry->type, type) == 0;
 }
 
+/* Only a compiler's fat objects hold bitcode under a bundle ID, and theirs still awaits the device link. */
+static inline bool offpack_is_unlinked_bitcode(const struct offpack_entry *entry)
+{
+	return entry->id && offpack_entry_has_type(entry, "bitcode");
+}
+
 /* For refuse(): `needed` unless the image has one of the types, which end with NULL, and is linked. */
 const char *offpack_need_linked(const struct offpack_entry *entry, const char *const *types,
 				const char *needed);

@@ -1,7 +1,7 @@
 """`wrap` with the system's compiler: liboffpack's registry, a recorder for the other runtimes, and bad input."""
 import struct
 
-from drivers import HOST, SPIR, ours
+from drivers import AMD, HOST, SPIR, ours
 from harness import LIBOFFPACK, noise
 from wrapping import SOURCES, WrapCase, calls_in, envelope_of, spirv
 
@@ -144,9 +144,14 @@ class Recorded(WrapCase):
         wrap = ["wrap", "-o", "w.o", "--runtime", "sycl"]
         self.assertIn("--symbols", self.offpack(*wrap, self.write("native", "code"), "--target", "spir64_gen").stderr)
         self.assertEqual(self.offpack(*wrap, "native", "--target", "spir64_gen", "--symbols", self.write("s", "k")).stderr, "")
-        self.sh(ours("dpcpp"), "-type=o", f"-targets={SPIR},{HOST}", "-add-target-symbols-to-bundled-object=false",
-                "-input", self.write("device", b"BC\xc0\xde" + bytes(20)), "-input", self.compiled("entries.c"), "-output=fat.o")
-        self.assertRegex(self.offpack(*wrap, "fat.o", status=2).stderr, "fat.o.*device link")
+
+    def test_the_bitcode_of_a_fat_object_must_be_linked_first(self):
+        self.write("device", b"BC\xc0\xde" + bytes(20))
+        for runtime, target in (("sycl", SPIR), ("openmp", f"openmp-{AMD}--gfx90a")):
+            self.sh(ours("dpcpp"), "-type=o", f"-targets={target},{HOST}", "-add-target-symbols-to-bundled-object=false",
+                    "-input=device", "-input", self.compiled("entries.c"), "-output=fat.o")
+            self.assertRegex(self.offpack("wrap", "-o", "w.o", "--runtime", runtime, "fat.o", status=2).stderr,
+                             "fat.o.*link.* first")
 
     def test_ptx_for_sycl_ends_with_a_zero_byte(self):
         text = (SOURCES / "kernel.ptx").read_bytes().ljust(4096, b"\n")

@@ -40,8 +40,7 @@ static const char *refuse(const struct offpack_entry *entry)
 			       offpack_entry_has_type(entry, "fatbin");
 	if (!spec)
 		return "a target that SYCL knows, such as spir64";
-	/* Only the compiler's fat objects hold bitcode under a bundle ID. */
-	if (entry->id && offpack_entry_has_type(entry, "bitcode"))
+	if (offpack_is_unlinked_bitcode(entry))
 		return "this bitcode to go through the device link and sycl-post-link first";
 	if (strcmp(spec, "spir64") == 0 || strcmp(spec, "spir") == 0)
 		return is_portable ? NULL : "SPIR-V";
