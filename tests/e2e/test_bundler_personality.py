@@ -4,9 +4,9 @@ import re
 import struct
 from pathlib import Path
 
-from drivers import AMD, HOST, MAGIC, SOURCES, SPIR, SharedFolder, ours, repeat, section, sections
+from drivers import AMD, HOST, MAGIC, SOURCES, SPIR, ours, repeat, section, sections
 from foreign import bundle as binary_bundle
-from harness import noise, run
+from harness import SharedFolder, noise, run
 
 GFX906, GFX90A = f"hip-{AMD}--gfx906", f"hip-{AMD}--gfx90a"
 
@@ -247,10 +247,7 @@ class Intel(BundlerCase):
         self.assertNotIn(b".tgtsym", self.read("fat"))
 
     def assert_peak_below(self, mib, *arguments):
-        peak = int(self.sh("/usr/bin/time", "-f", "%M", ours("dpcpp"), *arguments).stderr) / 1024
-        # A sanitizer's own memory is more than any of these limits.
-        if b"__asan_init" not in ours("dpcpp").read_bytes():
-            self.assertLess(peak, mib)
+        self.assertLess(self.peak_mib(*arguments, program=ours("dpcpp")), mib)
 
     def test_memory_for_one_object(self):
         self.write("host.o", self.host)

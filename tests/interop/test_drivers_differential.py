@@ -7,8 +7,8 @@ import random
 import shutil
 
 import peers
-from drivers import AMD, HOST, MAGIC, SOURCES, SPIR, SharedFolder, ours, repeat, sections
-from harness import run
+from drivers import AMD, HOST, MAGIC, SOURCES, SPIR, ours, repeat, sections
+from harness import SharedFolder, run
 
 SEEDS = range(int(os.environ.get("OFFPACK_DIFFERENTIAL_SEEDS", "25")))
 TYPES = ["i", "ii", "cui", "hipi", "d", "s", "ll", "bc", "gch", "ast"] + ["o"] * 8
