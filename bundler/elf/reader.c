@@ -2,6 +2,10 @@
 
 #include <inttypes.h>
 
+/* ELF lets no byte lie in two sections, yet some cubins share theirs. A bound keeps walks over them linear.
+ */
+enum { MAX_SECTION_OVERLAP = 16 };
+
 bool offpack_is_elf(struct offpack_span bytes)
 {
 	return offpack_span_starts_with(bytes, offpack_span_of(ELFMAG, SELFMAG));
@@ -73,6 +77,7 @@ static enum offpack_status read_sections(struct offpack_elf *elf, struct offpack
 	elf->section_count = (size_t)count;
 	elf->names_index = header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx;
 
+	uint64_t total_size = 0;
 	for (size_t i = 0; i < count; i++) {
 		const GElf_Shdr section = offpack_elf_read_shdr(elf->layout, table + i * size);
 		elf->sections[i] = (struct offpack_elf_section){section, "", {elf->bytes.data, 0}};
@@ -84,6 +89,9 @@ static enum offpack_status read_sections(struct offpack_elf *elf, struct offpack
 					       ") runs past the end of the file",
 					       i, section.sh_size, section.sh_offset);
 		elf->sections[i].bytes = offpack_span_slice(elf->bytes, section.sh_offset, section.sh_size);
+		total_size += section.sh_size;
+		if (total_size / MAX_SECTION_OVERLAP > elf->bytes.size)
+			return offpack_corrupt(err, header->e_shoff, "the ELF sections overlap one another");
 	}
 	return OFFPACK_OK;
 }

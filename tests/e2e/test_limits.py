@@ -100,11 +100,14 @@ class Claims(LimitCase):
     def test_host_files(self):
         good = self.read(self.object_with("good.o", {".hip_fatbin,a": BUNDLE}))
         table = struct.unpack_from("<Q", good, 40)[0]
+        large = self.read(self.object_with("large.o", {".hip_fatbin,a": BUNDLE * 3000}))
+        headers = large[struct.unpack_from("<Q", large, 40)[0]:]
         nested = BUNDLE
         for _ in range(50):
             nested = archive((b"inner/", nested))
         self.refused(sections=(put(put(good, 60, "H", 0), table + 32, "Q", HUGE), "past the end"),
                      section=(put(good, table + 64 + 32, "Q", HUGE), "past the end"),
+                     overlap=(put(large + headers * 1000, 60, "H", len(headers) // 64 * 1000), "overlap one another"),
                      member=(put(archive((b"a/", BUNDLE)), 56, "10s", b"9999999999"), "past|cut short"),
                      nesting=(nested, "max_nesting"),
                      loop=(b"!<thin>\n" + archive((b"loop/", b""))[8:] * 100, "thin archive"))
