@@ -94,6 +94,18 @@ static void require_same(const struct offpack_contents *before, const struct off
 	}
 }
 
+static bool holds_container(const struct offpack_contents *contents)
+{
+	bool found = false;
+	for (size_t i = 0; i < contents->entries.count; i++) {
+		struct offpack_bytes bytes;
+		offpack_payload_load(&contents->entries.items[i].payload, &bytes, NULL);
+		found |= offpack_format_of(offpack_span_of_bytes(&bytes)) != NULL;
+		offpack_unload(&bytes);
+	}
+	return found;
+}
+
 /* What a writer agrees to write, its reader must read. */
 static void convert(const struct offpack_contents *contents, const char *name,
 		    struct offpack_write_options options, struct offpack_arena *arena)
@@ -105,7 +117,8 @@ static void convert(const struct offpack_contents *contents, const char *name,
 	if (!fuzz_ok(format->write(contents, &options, &rope, &fuzz_error)))
 		return;
 	const struct offpack_file *file = fuzz_file_of(&rope);
-	if (!file || !file->bytes.size)
+	/* In an OffloadBinary, an image that starts like a container is one, and may be a damaged one. */
+	if (!file || !file->bytes.size || (strcmp(name, "llvm") == 0 && holds_container(contents)))
 		return;
 	REQUIRE(fuzz_ok(offpack_read_contents(&(struct offpack_source){.bytes = file->bytes}, arena, &again,
 					      &fuzz_error)));
