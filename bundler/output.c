@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 enum { BUFFER_SIZE = 32 * 1024, MAX_LINKS = 40, PERMISSION_BITS = 07777 };
+enum { SMALLEST_RESERVED = 1024 * 1024, FILE_BLOCK = 4096, KERNEL_COPY_STEP = 64 * 1024 };
 
 struct offpack_output {
 	struct offpack_sink sink;
@@ -29,10 +30,18 @@ static bool same_file(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+/* One request for all the blocks is faster than one for each page. If it fails, so may the write. */
+static void reserve(const struct offpack_output *output, size_t size)
+{
+	if (output->path && size >= SMALLEST_RESERVED)
+		fallocate(output->fd, FALLOC_FL_KEEP_SIZE, lseek(output->fd, 0, SEEK_CUR), (off_t)size);
+}
+
 /* Failure sticks, since part of the bytes may have been written. */
 static enum offpack_status write_all(struct offpack_output *output, struct offpack_span bytes,
 				     struct offpack_error *err)
 {
+	reserve(output, bytes.size);
 	while (bytes.size && !output->write_errno) {
 		const ssize_t written = write(output->fd, bytes.data, bytes.size);
 		if (written >= 0)
@@ -65,24 +74,39 @@ static enum offpack_status write_buffered(struct offpack_sink *sink, struct offp
 	return OFFPACK_OK;
 }
 
-/* Whatever stops this, such as two file systems, leaves the rest to write(), which reports real trouble. */
+/* A short first request puts the kernel's own steps on boundaries of the output, where they cost less. */
+static size_t copy_range(const struct offpack_output *output, int fd, off_t from, off_t to, size_t size)
+{
+	size_t copied = 0;
+	size_t wanted = (size_t)offpack_min(size, (uint64_t)(KERNEL_COPY_STEP - to % KERNEL_COPY_STEP));
+	reserve(output, size);
+	for (; wanted; wanted = size - copied) {
+		const ssize_t step = copy_file_range(fd, &from, output->fd, NULL, wanted, 0);
+		if (step <= 0)
+			break;
+		copied += (size_t)step;
+	}
+	return copied;
+}
+
+/*
+ * Where the blocks of both files line up, the file system may share them. Elsewhere write() is faster.
+ * Whatever stops this, such as two file systems, leaves the rest to write(), which reports real trouble.
+ */
 static size_t copy_from_file(struct offpack_sink *sink, const struct offpack_file *file,
 			     struct offpack_span bytes)
 {
 	struct offpack_output *output = (struct offpack_output *)sink;
+	const off_t from = bytes.data - file->bytes.data;
+	const off_t to = offpack_output_flush(output, NULL) ? -1 : lseek(output->fd, 0, SEEK_CUR);
+	if (to < 0 || from % FILE_BLOCK != to % FILE_BLOCK)
+		return 0;
 	const int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
 		return 0;
 	struct stat status;
-	size_t copied = 0;
-	off_t offset = bytes.data - file->bytes.data;
-	bool going = fstat(fd, &status) == 0 && same_file(&status, &file->status) &&
-		     offpack_output_flush(output, NULL) == OFFPACK_OK;
-	while (going && copied < bytes.size) {
-		const ssize_t step = copy_file_range(fd, &offset, output->fd, NULL, bytes.size - copied, 0);
-		going = step > 0;
-		copied += going ? (size_t)step : 0;
-	}
+	const bool is_same = fstat(fd, &status) == 0 && same_file(&status, &file->status);
+	const size_t copied = is_same ? copy_range(output, fd, from, to, bytes.size) : 0;
 	close(fd);
 	return copied;
 }
