@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* Under AddressSanitizer every allocation is its own block, so that overruns are seen. */
 #if defined(__SANITIZE_ADDRESS__) || defined(OFFPACK_SEPARATE_ALLOCATIONS)
@@ -11,6 +12,8 @@ enum { BLOCK_SIZE = 0 };
 #else
 enum { BLOCK_SIZE = 16 * 1024 };
 #endif
+
+enum { FIRST_LIST_SIZE = 64, HUGE_PAGE_SIZE = 2 * 1024 * 1024 };
 
 /* Also the head of each block of memory, with no `release`. */
 struct offpack_cleanup {
@@ -109,7 +112,7 @@ bool offpack_list_reserve(struct offpack_arena *arena, void *items_address, size
 {
 	if (count < *capacity)
 		return true;
-	const uint64_t wanted = offpack_max(4, (uint64_t)count * 2);
+	const uint64_t wanted = count ? (uint64_t)count * 2 : 1 + FIRST_LIST_SIZE / item_size;
 	void *grown = offpack_arena_array(arena, wanted, item_size);
 	if (!grown)
 		return false;
@@ -128,4 +131,13 @@ bool offpack_names_contain(const offpack_names *names, const char *name)
 		if (strcmp(names->items[i], name) == 0)
 			return true;
 	return false;
+}
+
+void *offpack_allocate_large(size_t size)
+{
+	uint8_t *memory = malloc(size);
+	const size_t skipped = -(uintptr_t)memory % HUGE_PAGE_SIZE;
+	if (memory && size >= skipped + HUGE_PAGE_SIZE)
+		madvise(memory + skipped, (size - skipped) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+	return memory;
 }

@@ -53,4 +53,7 @@ typedef OFFPACK_LIST(const char *) offpack_names;
 
 bool offpack_names_contain(const offpack_names *names, const char *name);
 
+/* malloc() for a buffer that will be filled at once. Faulting in small pages costs as much as decoding. */
+void *offpack_allocate_large(size_t size);
+
 #endif

@@ -49,7 +49,7 @@ static enum offpack_status decode_alone(const struct offpack_payload *payload, s
 					struct offpack_bytes *bytes, struct offpack_error *err)
 {
 	const size_t size = (size_t)payload->size;
-	uint8_t *plain = malloc(size + 1);
+	uint8_t *plain = offpack_allocate_large(size + 1);
 	OFFPACK_NEED(plain, err);
 	plain[size] = 0;
 	*bytes = (struct offpack_bytes){plain, size, plain};

@@ -1,6 +1,6 @@
 #include "format/core/rope.h"
 
-enum { ROOM_SIZE = 2048, ZEROS_SIZE = 4096 };
+enum { MIN_ROOM_SIZE = 64, MAX_ROOM_SIZE = 2048, ZEROS_SIZE = 4096 };
 
 static struct offpack_piece *last_piece(const struct offpack_rope *rope)
 {
@@ -44,7 +44,9 @@ void offpack_rope_copy(struct offpack_rope *rope, struct offpack_span bytes)
 	if (!bytes.size)
 		return;
 	if (bytes.size > rope->room_size) {
-		const size_t size = (size_t)offpack_max(bytes.size, ROOM_SIZE);
+		/* An object file has hundreds of sections, each a short rope. */
+		const uint64_t usual = offpack_min(MIN_ROOM_SIZE + rope->size, MAX_ROOM_SIZE);
+		const size_t size = (size_t)offpack_max(bytes.size, usual);
 		uint8_t *room = OFFPACK_NEW_ARRAY(rope->arena, uint8_t, size);
 		if (!room) {
 			/* The size stays true, so that a writer's own arithmetic holds until the failure is

@@ -139,7 +139,7 @@ static enum offpack_status decode_locked(struct shared_stream *shared, struct of
 	if (shared->plain)
 		return OFFPACK_OK;
 	const uint64_t size = shared->header.plain_size;
-	uint8_t *plain = size < SIZE_MAX ? malloc((size_t)size + 1) : NULL;
+	uint8_t *plain = size < SIZE_MAX ? offpack_allocate_large((size_t)size + 1) : NULL;
 	OFFPACK_NEED(plain, err);
 	const enum offpack_status status = decode_into(shared, plain, (size_t)size, err);
 	if (status == OFFPACK_OK)
