@@ -31,13 +31,13 @@ static enum offpack_status keep_container(void *user, const struct offpack_found
 		if (offpack_entry_is_host(entry))
 			continue;
 		if (!entry->lists_kernels && needs_kernel_names(gathering->options->runtime, found->contents))
-			OFFPACK_TRY(offpack_within(offpack_inspect(entry, false, found->arena, err), err,
-						   "%s", found->where));
+			OFFPACK_TRY(offpack_within_image(offpack_inspect(entry, false, found->arena, err),
+							 found, i, err));
 		OFFPACK_TRY(offpack_within(offpack_wrap_check_image(gathering->options, entry, err), err,
 					   "%s", found->where));
 	}
 	OFFPACK_NEED(OFFPACK_PUSH(gathering->arena, &gathering->gathered->containers, *found->contents), err);
-	OFFPACK_NEED(OFFPACK_PUSH(gathering->arena, &gathering->gathered->places, found->where), err);
+	OFFPACK_NEED(OFFPACK_PUSH(gathering->arena, &gathering->gathered->places, *found), err);
 	return OFFPACK_OK;
 }
 
@@ -60,20 +60,4 @@ bool offpack_has_device_image(const struct offpack_gathered *gathered)
 			if (!offpack_entry_is_host(&gathered->containers.items[i].entries.items[j]))
 				return true;
 	return false;
-}
-
-enum offpack_status offpack_locate_damage(enum offpack_status status, const struct offpack_gathered *gathered,
-					  struct offpack_error *err)
-{
-	for (size_t i = 0; status == OFFPACK_CORRUPT && i < gathered->places.count; i++) {
-		const struct offpack_contents *contents = &gathered->containers.items[i];
-		for (size_t j = 0; j < contents->entries.count; j++) {
-			const struct offpack_entry *entry = &contents->entries.items[j];
-			uint8_t hash[OFFPACK_HASH_SIZE];
-			OFFPACK_TRY(offpack_within(offpack_payload_hash(&entry->payload, hash, err), err,
-						   "%s: the image for %s", gathered->places.items[i],
-						   entry->target));
-		}
-	}
-	return status;
 }

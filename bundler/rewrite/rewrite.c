@@ -2,6 +2,7 @@
 
 #include "bundler/archive/reader.h"
 #include "bundler/elf/reader.h"
+#include "bundler/locate.h"
 #include "bundler/rewrite/container.h"
 #include "bundler/rewrite/expectations.h"
 
@@ -125,7 +126,9 @@ static enum offpack_status collect(void *user, const struct offpack_found *found
 		.where = offpack_arena_text(collector->rewriter.arena, offpack_span_of_text(found->where)),
 		.bytes = offpack_span_slice(file->bytes, found->offset, found->contents->bytes.size)};
 	OFFPACK_NEED(change.where, err);
-	OFFPACK_TRY(offpack_within(edit_container(collector, found, &change, err), err, "%s", found->where));
+	const enum offpack_status status =
+		offpack_within(edit_container(collector, found, &change, err), err, "%s", found->where);
+	OFFPACK_TRY(offpack_locate_damage(status, found, 1, err));
 	OFFPACK_NEED(OFFPACK_PUSH(collector->rewriter.arena, &collector->changes, change), err);
 	offpack_file_release(file, change.bytes);
 	offpack_progress(collector->options->reporter, found->offset + change.bytes.size, file->bytes.size);

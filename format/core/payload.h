@@ -49,6 +49,15 @@ enum offpack_status offpack_payload_hash(const struct offpack_payload *payload,
 enum offpack_status offpack_payloads_equal(const struct offpack_payload *a, const struct offpack_payload *b,
 					   bool *equal, struct offpack_error *err);
 
+/* Where the stored bytes start in `container`. False if they are elsewhere, or part of a stream. */
+static inline bool offpack_payload_offset(const struct offpack_payload *payload,
+					  struct offpack_span container, uint64_t *offset)
+{
+	*offset = (uintptr_t)payload->stored.data - (uintptr_t)container.data;
+	return !payload->stream && container.size &&
+	       offpack_span_holds(container, *offset, payload->stored.size);
+}
+
 static inline struct offpack_span offpack_span_of_bytes(const struct offpack_bytes *bytes)
 {
 	return offpack_span_of(bytes->data, bytes->size);

@@ -160,7 +160,12 @@ enum offpack_status offpack_load(const struct offpack_image *image, struct offpa
 	OFFPACK_TRY(check_exists(image, error));
 	struct offpack_payload payload;
 	struct offpack_payload base;
-	find_payload(offpack_view_of(image->container), (uint32_t)image->index, &payload, &base);
-	return offpack_within(offpack_payload_load(&payload, bytes, error), error, "image %" PRIu64,
-			      image->index);
+	const struct offpack_view *view = offpack_view_of(image->container);
+	find_payload(view, (uint32_t)image->index, &payload, &base);
+	const enum offpack_status status = offpack_payload_load(&payload, bytes, error);
+	uint64_t offset = 0;
+	if (status == OFFPACK_CORRUPT && error &&
+	    offpack_payload_offset(&payload, view->source.bytes, &offset))
+		error->offset = offset;
+	return offpack_within(status, error, "image %" PRIu64, image->index);
 }

@@ -158,6 +158,15 @@ class Verify(WithContainer):
             self.assertRegex(done.stderr, r"\A.*big.ofp.*image 1 \(sm_81\).*\n.*image 3 \(sm_83\).*\n\Z")
             self.assertRegex(done.stdout, r"\Ak.ofp: ok.*\n\Z")
 
+    def test_every_command_names_the_damaged_image_alike(self):
+        whole = self.read("k.ofp")
+        self.write("two", whole + flip(whole, self.read("b")))
+        place = f"two: container 1 at offset {len(whole):#x}: image 5 (gfx90a:xnack+) at offset " \
+                f"{len(whole) + whole.index(self.read('b')):#x}: "
+        for command in ("verify", "unbundle -d parts", "convert -o out", "convert -o out --format clang", "wrap -o out",
+                        "prune -o out --device gfx90a", "diff k.ofp"):
+            self.assertIn(place, self.offpack(*command.split(), "two", status=2).stderr, command)
+
     def test_a_shared_stream_is_reported_once(self):
         self.write("big", noise(300_000))
         self.offpack("bundle", "-o", "c.bundle", "--format", "clang", "--compress", "zstd",

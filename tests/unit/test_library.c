@@ -157,6 +157,24 @@ static void any_alignment_will_do(void **state)
 	}
 }
 
+static void a_failed_load_gives_the_offset_of_the_image(void **state)
+{
+	(void)state;
+	const struct offpack_span whole = make_container(OFFPACK_CODEC_NONE);
+	uint8_t *copy = copy_of(whole, 0, whole.size);
+	uint8_t *stored = memmem(copy, whole.size, images[3], IMAGE_SIZE);
+	struct offpack_container container;
+	struct offpack_bytes bytes;
+	struct offpack_error error;
+	stored[1] ^= 1;
+	assert_int_equal(offpack_open(&container, copy, whole.size, NULL, NULL), OFFPACK_OK);
+	const struct offpack_image image = image_at(&container, 3);
+	assert_int_equal(offpack_load(&image, &bytes, &error), OFFPACK_CORRUPT);
+	assert_int_equal(error.offset, stored - copy);
+	offpack_close(&container);
+	test_free(copy);
+}
+
 static void a_plain_image_is_lent_and_aligned(void **state)
 {
 	(void)state;
@@ -283,6 +301,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_truncation_and_bit_flip_gives_an_error_or_the_truth),
 		cmocka_unit_test(any_alignment_will_do),
+		cmocka_unit_test(a_failed_load_gives_the_offset_of_the_image),
 		cmocka_unit_test(a_plain_image_is_lent_and_aligned),
 		cmocka_unit_test(opening_listing_and_selecting_touch_no_payload),
 		cmocka_unit_test(a_file_gives_its_containers_in_turn),

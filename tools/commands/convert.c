@@ -1,5 +1,6 @@
 /* offpack convert: write each container of a file again, in another format. */
 #include "bundler/inspect.h"
+#include "bundler/locate.h"
 #include "format/core/table.h"
 #include "tools/cli/write_options.h"
 #include "tools/commands/commands.h"
@@ -30,24 +31,23 @@ static void warn_once(void *user, const char *text)
 				     conversion->cli->arena);
 }
 
-static enum offpack_status complete_entry(const struct conversion *conversion, struct offpack_entry *entry,
-					  struct offpack_arena *arena, struct offpack_error *err)
+/* Only the native format has room for what the images say of themselves. */
+static enum offpack_status complete_entries(const struct offpack_found *found, struct offpack_error *err)
 {
-	if (strcmp(conversion->format->name, "native") != 0 || offpack_entry_is_host(entry))
-		return OFFPACK_OK;
-	return offpack_inspect(entry, false, arena, err);
+	for (size_t i = 0; i < found->contents->entries.count; i++) {
+		struct offpack_entry *entry = &found->contents->entries.items[i];
+		if (!offpack_entry_is_host(entry))
+			OFFPACK_TRY(offpack_within_image(offpack_inspect(entry, false, found->arena, err),
+							 found, i, err));
+	}
+	return OFFPACK_OK;
 }
 
 static enum offpack_status write_container(const struct conversion *conversion,
 					   const struct offpack_found *found, struct offpack_error *err)
 {
-	struct offpack_contents *contents = found->contents;
-	for (size_t i = 0; i < contents->entries.count; i++)
-		OFFPACK_TRY(offpack_within(
-			complete_entry(conversion, &contents->entries.items[i], found->arena, err), err,
-			"image %zu", i));
 	struct offpack_rope rope = {.arena = found->arena};
-	OFFPACK_TRY(conversion->format->write(contents, &conversion->options, &rope, err));
+	OFFPACK_TRY(conversion->format->write(found->contents, &conversion->options, &rope, err));
 	return offpack_rope_send(&rope, conversion->sink, err);
 }
 
@@ -61,8 +61,12 @@ static enum offpack_status convert_container(void *user, const struct offpack_fo
 	}
 	conversion->containers++;
 	offpack_progress(&conversion->cli->reporter, found->offset, conversion->input->bytes.size);
+	if (strcmp(conversion->format->name, "native") == 0)
+		OFFPACK_TRY(complete_entries(found, err));
 	const enum offpack_status status = write_container(conversion, found, err);
-	return status == OFFPACK_IO ? status : offpack_within(status, err, "%s", found->where);
+	if (status == OFFPACK_IO)
+		return status;
+	return offpack_locate_damage(offpack_within(status, err, "%s", found->where), found, 1, err);
 }
 
 static enum offpack_status run(struct cli *cli, struct offpack_error *err)

@@ -100,8 +100,8 @@ static enum offpack_status remember(void *user, const struct offpack_found *foun
 						      entry->target),
 			.size = entry->payload.size,
 		};
-		OFFPACK_TRY(
-			survey_within(offpack_payload_hash(&entry->payload, image.hash, err), found, i, err));
+		OFFPACK_TRY(offpack_within_image(offpack_payload_hash(&entry->payload, image.hash, err),
+						 found, i, err));
 		OFFPACK_TRY(survey_kernels(found, i, err));
 		OFFPACK_NEED(image.label && add_facts(reading, &image, entry), err);
 		OFFPACK_NEED(OFFPACK_PUSH(arena, reading->images, image), err);

@@ -96,20 +96,14 @@ enum offpack_status survey_result(const struct survey *survey, struct offpack_er
 	return survey->troubles ? offpack_fail(err, OFFPACK_CORRUPT, "%s", "") : OFFPACK_OK;
 }
 
-enum offpack_status survey_within(enum offpack_status status, const struct offpack_found *found, size_t n,
-				  struct offpack_error *err)
-{
-	return offpack_within(status, err, "%s: image %zu (%s)", found->where, found->first_index + n,
-			      found->contents->entries.items[n].target);
-}
-
 enum offpack_status survey_kernels(const struct offpack_found *found, size_t n, struct offpack_error *err)
 {
 	struct offpack_entry *entry = &found->contents->entries.items[n];
 	if (entry->lists_kernels || offpack_entry_is_host(entry))
 		return OFFPACK_OK;
 	struct offpack_entry inspected = *entry;
-	OFFPACK_TRY(survey_within(offpack_inspect(&inspected, false, found->arena, err), found, n, err));
+	OFFPACK_TRY(
+		offpack_within_image(offpack_inspect(&inspected, false, found->arena, err), found, n, err));
 	entry->lists_kernels = inspected.lists_kernels;
 	entry->kernels = inspected.kernels;
 	return OFFPACK_OK;

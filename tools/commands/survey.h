@@ -2,6 +2,7 @@
 #ifndef OFFPACK_COMMANDS_SURVEY_H
 #define OFFPACK_COMMANDS_SURVEY_H
 
+#include "bundler/locate.h"
 #include "tools/cli/cli.h"
 
 #define SURVEY_DEEP_HELP "also search outside the usual sections, and any other file"
@@ -41,10 +42,6 @@ enum offpack_status survey_operands(struct survey *survey, void (*done)(void *us
 
 /* A failure without a message if there was trouble, since that has been reported. */
 enum offpack_status survey_result(const struct survey *survey, struct offpack_error *err);
-
-/* Passes on the status of work on a container's nth entry. A failure gains the place and the index. */
-enum offpack_status survey_within(enum offpack_status status, const struct offpack_found *found, size_t n,
-				  struct offpack_error *err);
 
 /* Gives the nth entry its kernel names from its payload, if the container lists none. */
 enum offpack_status survey_kernels(const struct offpack_found *found, size_t n, struct offpack_error *err);

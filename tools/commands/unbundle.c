@@ -113,7 +113,7 @@ enum offpack_status unbundle_write_entry(const struct unbundle *job, const char 
 	struct offpack_rope rope = {.arena = found->arena};
 	offpack_rope_payload(&rope, &found->contents->entries.items[n].payload);
 	const enum offpack_status status = unbundle_write(job, path, &rope, err);
-	return status == OFFPACK_IO ? status : survey_within(status, found, n, err);
+	return status == OFFPACK_IO ? status : offpack_within_image(status, found, n, err);
 }
 
 enum offpack_status unbundle_fat_host(const struct unbundle *job, struct offpack_rope *host,

@@ -74,7 +74,8 @@ static enum offpack_status check_container(void *user, const struct offpack_foun
 				payload->stream->decode(payload->stream, &plain, &trouble);
 			if (offpack_within(status, &trouble, "%s", found->where))
 				survey_trouble(&verify->survey, &trouble);
-		} else if (checks.failed[i] && survey_within(check(payload, &trouble), found, i, &trouble)) {
+		} else if (checks.failed[i] &&
+			   offpack_within_image(check(payload, &trouble), found, i, &trouble)) {
 			survey_trouble(&verify->survey, &trouble);
 		}
 	}

@@ -298,7 +298,8 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 		if (cli->arguments.items[i].id == COMPILE_OPTIONS ||
 		    cli->arguments.items[i].id == LINK_OPTIONS)
 			OFFPACK_TRY(apply_build_options(&wrap, &cli->arguments.items[i], err));
-	return offpack_locate_damage(write_object(&wrap, err), &wrap.gathered, err);
+	const enum offpack_status status = write_object(&wrap, err);
+	return offpack_locate_damage(status, wrap.gathered.places.items, wrap.gathered.places.count, err);
 }
 
 const struct cli_command cli_wrap_command = {

@@ -23,7 +23,7 @@ static enum offpack_status wrap_inputs(struct offpack_call *call, const struct o
 		offpack_wrap_elf(gathered.containers.items, gathered.containers.count, options, &object, err);
 	if (status == OFFPACK_OK)
 		status = offpack_call_deliver(call, &object, err);
-	return offpack_locate_damage(status, &gathered, err);
+	return offpack_locate_damage(status, gathered.places.items, gathered.places.count, err);
 }
 
 static enum offpack_status wrap(struct offpack_call *call, const struct offpack_wrap_request *given,
