@@ -4,12 +4,12 @@
  */
 #include "format/native/bases.h"
 
-#include <stdlib.h>
+#define GOLDEN_RATIO 0x9E3779B1U /* of 2^32 */
 
 enum {
 	MAX_CANDIDATES = 8,
-	MAX_HOLDERS =
-		16, /* of one hash that are looked at, so that a common hash costs no more than a rare one */
+	MAX_HOLDERS = 16,      /* of one hash, so that a common hash costs no more than a rare one */
+	MAX_PROBES = 256,      /* for one hash, so that no input makes the table slow */
 	MAX_SWAP_USERS = 64,   /* a base that more images could use is not worth trying to replace */
 	MIN_SHARE_PERCENT = 3, /* less does not pay for a second decode */
 	MAX_SWEEPS = 4
@@ -27,16 +27,33 @@ struct node {
 	bool is_base;
 };
 
-/* Each sampled hash with its image in the low half, ascending, so that the holders of a hash stand together.
- */
-struct postings {
-	uint64_t *items;
-	size_t count;
+struct posting {
+	uint32_t hash;
+	uint32_t holder; /* one more than the image's number; 0 in a free slot */
 };
 
-static int compare_postings(const void *a, const void *b)
+/* The holders of a hash stand, in order, in the slots from its home to the next free one. */
+struct postings {
+	struct posting *slots; /* MAX_PROBES more than there are homes */
+	uint64_t home_count;
+};
+
+static struct posting *home_of(const struct postings *postings, uint32_t hash)
 {
-	return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+	/* Sampled hashes are small, so they need spreading. */
+	return &postings->slots[(uint32_t)(hash * GOLDEN_RATIO) * postings->home_count >> 32];
+}
+
+static void add_posting(const struct postings *postings, struct posting added)
+{
+	struct posting *slot = home_of(postings, added.hash);
+	for (unsigned probes = 0, holders = 0; probes < MAX_PROBES && holders < MAX_HOLDERS; probes++) {
+		if (!slot[probes].holder) {
+			slot[probes] = added;
+			return;
+		}
+		holders += slot[probes].hash == added.hash;
+	}
 }
 
 static bool make_postings(const struct offpack_sketch *sketches, uint32_t count, struct offpack_arena *arena,
@@ -45,27 +62,14 @@ static bool make_postings(const struct offpack_sketch *sketches, uint32_t count,
 	uint64_t total = 0;
 	for (uint32_t i = 0; i < count; i++)
 		total += sketches[i].count;
-	*postings = (struct postings){OFFPACK_NEW_ARRAY(arena, uint64_t, total), 0};
-	if (!postings->items)
+	postings->home_count = offpack_min(2 * total, UINT32_MAX);
+	postings->slots = OFFPACK_NEW_ARRAY(arena, struct posting, postings->home_count + MAX_PROBES);
+	if (!postings->slots)
 		return false;
 	for (uint32_t i = 0; i < count; i++)
 		for (uint32_t n = 0; n < sketches[i].count; n++)
-			postings->items[postings->count++] = (uint64_t)sketches[i].hashes[n] << 32 | i;
-	qsort(postings->items, postings->count, sizeof *postings->items, compare_postings);
+			add_posting(postings, (struct posting){sketches[i].hashes[n], i + 1});
 	return true;
-}
-
-static size_t first_posting_from(const struct postings *postings, uint64_t key)
-{
-	size_t low = 0;
-	for (size_t high = postings->count; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-		if (postings->items[middle] < key)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
 }
 
 /* How many distinct windows there are, if `samples` of them hash below the ceiling. */
@@ -93,11 +97,10 @@ static void find_candidates(const struct offpack_sketch *sketches, const struct 
 	const struct offpack_sketch *own = &sketches[image];
 	size_t met_count = 0;
 	for (uint32_t n = 0; n < own->count; n++) {
-		const size_t first = first_posting_from(postings, (uint64_t)own->hashes[n] << 32);
-		const uint64_t end = offpack_min(first + MAX_HOLDERS, postings->count);
-		for (size_t at = first; at < end && postings->items[at] >> 32 == own->hashes[n]; at++) {
-			const uint32_t other = (uint32_t)postings->items[at];
-			if (other != image && !shared[other]++)
+		const struct posting *slot = home_of(postings, own->hashes[n]);
+		for (unsigned probes = 0; probes < MAX_PROBES && slot[probes].holder; probes++) {
+			const uint32_t other = slot[probes].holder - 1;
+			if (slot[probes].hash == own->hashes[n] && other != image && !shared[other]++)
 				met[met_count++] = other;
 		}
 	}

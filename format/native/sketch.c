@@ -2,8 +2,8 @@
 
 #include <xxhash.h>
 
-/* Even in a small image, one window in eight tells enough. */
-#define FIRST_CEILING (UINT32_MAX / 8)
+/* Even in a small image, one window in 32 tells enough. */
+#define FIRST_CEILING (UINT32_MAX / 32)
 
 static void insert(struct offpack_sketch *sketch, uint32_t hash)
 {
