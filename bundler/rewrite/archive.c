@@ -4,7 +4,7 @@
 
 #include "bundler/archive/reader.h"
 #include "bundler/elf/records.h"
-#include "bundler/rewrite/change.h"
+#include "bundler/rewrite/detach.h"
 #include "bundler/rewrite/splice.h"
 
 enum { SIZE_FIELD_OFFSET = 48, SIZE_FIELD_WIDTH = 10, MEMBER_ALIGNMENT = 2 };
@@ -29,6 +29,23 @@ static bool starts_with(struct offpack_span bytes, const char *text)
 	return offpack_span_starts_with(bytes, offpack_span_of_text(text));
 }
 
+/* What it takes to rewrite a member is freed before the next, since there may be thousands. */
+static enum offpack_status rewrite_member(struct offpack_rewriter *rewriter, struct offpack_span member,
+					  struct offpack_changes changes, struct offpack_rope *out,
+					  struct offpack_error *err)
+{
+	struct offpack_arena scratch = {0};
+	struct offpack_rope rope = {.arena = &scratch};
+	struct offpack_rewriter inner = *rewriter;
+	inner.arena = &scratch;
+	enum offpack_status status = offpack_rewrite_part(&inner, member, changes, &rope, err);
+	rewriter->shortfall = inner.shortfall;
+	if (status == OFFPACK_OK)
+		status = offpack_detach_rope(rewriter, &rope, out, err);
+	offpack_arena_free(&scratch);
+	return status;
+}
+
 static enum offpack_status patch_member(struct patching *patching, struct offpack_span member,
 					struct offpack_changes changes, struct offpack_error *err)
 {
@@ -50,7 +67,7 @@ static enum offpack_status patch_member(struct patching *patching, struct offpac
 		offpack_splice(&patching->splices, header + SIZE_FIELD_OFFSET, SIZE_FIELD_WIDTH);
 	struct offpack_rope *content = offpack_splice(&patching->splices, offset, old_size);
 	OFFPACK_NEED(size && content, err);
-	OFFPACK_TRY(offpack_rewrite_part(rewriter, member, changes, content, err));
+	OFFPACK_TRY(rewrite_member(rewriter, member, changes, content, err));
 	if (content->size > LARGEST_MEMBER)
 		return offpack_fail(err, OFFPACK_UNSUPPORTED, "%s: too large for an archive",
 				    changes.items[0].where);

@@ -1,5 +1,7 @@
 #include "bundler/rewrite/container.h"
 
+#include "bundler/rewrite/detach.h"
+
 static bool has_format(const struct offpack_contents *contents, const char *format)
 {
 	return strcmp(contents->format, format) == 0;
@@ -19,38 +21,14 @@ static enum offpack_codec codec_of(const struct offpack_contents *contents)
 	return OFFPACK_CODEC_NONE;
 }
 
-/* Makes a payload outlive the arena that it was read or written with, by copying it only if it has to. */
-static enum offpack_status detach_payload(struct offpack_rewriter *rewriter, struct offpack_payload *payload,
-					  struct offpack_error *err)
-{
-	const uintptr_t offset = (uintptr_t)payload->stored.data - (uintptr_t)rewriter->file->bytes.data;
-	if (!payload->stream && !payload->base &&
-	    offpack_span_holds(rewriter->file->bytes, offset, payload->stored.size))
-		return OFFPACK_OK;
-	uint8_t *copy = OFFPACK_NEW_ARRAY(rewriter->arena, uint8_t, payload->size);
-	OFFPACK_NEED(copy, err);
-	struct offpack_buffer_sink buffer = offpack_buffer_sink(copy);
-	OFFPACK_TRY(offpack_payload_send(payload, &buffer.sink, err));
-	*payload = offpack_plain_payload(offpack_span_of(copy, (size_t)payload->size), NULL);
-	return OFFPACK_OK;
-}
-
-static enum offpack_status detach_rope(struct offpack_rewriter *rewriter, const struct offpack_rope *rope,
-				       struct offpack_change *change, struct offpack_error *err)
+static enum offpack_status detach_change(struct offpack_rewriter *rewriter, const struct offpack_rope *rope,
+					 struct offpack_change *change, struct offpack_error *err)
 {
 	struct offpack_rope *detached = OFFPACK_NEW(rewriter->arena, struct offpack_rope);
 	OFFPACK_NEED(detached, err);
 	detached->arena = rewriter->arena;
-	for (size_t i = 0; i < rope->pieces.count; i++) {
-		struct offpack_piece piece = rope->pieces.items[i];
-		OFFPACK_TRY(detach_payload(rewriter, &piece.payload, err));
-		offpack_rope_zeros(detached, piece.zeros);
-		offpack_rope_payload(detached, &piece.payload);
-	}
-	offpack_rope_zeros(detached, rope->size - detached->size);
-	OFFPACK_NEED(!rope->failed && !detached->failed, err);
 	change->rope = detached;
-	return OFFPACK_OK;
+	return offpack_detach_rope(rewriter, rope, detached, err);
 }
 
 /* The writer of such objects needs only the ID and the bytes of each entry, and not the host's bytes. */
@@ -71,7 +49,7 @@ static enum offpack_status detach_sections(struct offpack_rewriter *rewriter,
 			continue;
 		}
 		copy->payload = entry->payload;
-		OFFPACK_TRY(detach_payload(rewriter, &copy->payload, err));
+		OFFPACK_TRY(offpack_detach_payload(rewriter, &copy->payload, err));
 	}
 	change->sections = sections;
 	return OFFPACK_OK;
@@ -162,7 +140,7 @@ enum offpack_status offpack_write_change(struct offpack_rewriter *rewriter,
 	if (writes && !is_edited)
 		OFFPACK_TRY(is_worth_writing(original, &rope, &writes, err));
 	if (writes)
-		OFFPACK_TRY(detach_rope(rewriter, &rope, change, err));
+		OFFPACK_TRY(detach_change(rewriter, &rope, change, err));
 	if (!is_llvm)
 		return OFFPACK_OK;
 

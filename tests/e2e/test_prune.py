@@ -7,6 +7,7 @@ import signal
 from drivers import HOST, ours, repeat
 from harness import FIXTURES, LIBOFFPACK, noise
 from linked import IMAGE_SIZE, MAIN, RUNTIME, TARGETS, LinkedCase, bundle, cubin, noisy_bundle, only, ptx
+from samples import archive
 
 
 class Containers(LinkedCase):
@@ -143,6 +144,12 @@ class Objects(LinkedCase):
         self.assertEqual(self.sh("ar", "t", "libk.a").stdout.split(), members)
         self.assertEqual(self.sh("ar", "p", "libk.a", "note.txt").stdout, "odd")
         self.assertNotIn(" 1970 ", self.sh("ar", "tv", "libk.a").stdout)
+
+    def test_memory_for_an_archive_of_2000(self):
+        self.sh("cc", "-c", self.assemble([bundle({"gfx906": b"kept", "gfx1030": b"dropped"}, alignment=8)]))
+        self.write("libk.a", archive(*[(b"device.o/", self.read("device.o"))] * 2000))
+        self.assertLess(self.peak_mib("prune", "libk.a", "-o", "out.a", "--device=gfx906"), 32)
+        self.assertEqual(self.targets("out.a"), ["gfx906"] * 2000)
 
     def test_a_thin_archive_becomes_an_ordinary_one(self):
         self.sh("cc", "-c", self.assemble([noisy_bundle(i) for i in range(2)]), RUNTIME)

@@ -1,0 +1,15 @@
+/* Making output outlive the arena that it was built in. What lies in the input is borrowed; the rest is
+ * copied. */
+#ifndef OFFPACK_REWRITE_DETACH_H
+#define OFFPACK_REWRITE_DETACH_H
+
+#include "bundler/rewrite/change.h"
+
+enum offpack_status offpack_detach_payload(struct offpack_rewriter *rewriter, struct offpack_payload *payload,
+					   struct offpack_error *err);
+
+/* Appends to `out`. */
+enum offpack_status offpack_detach_rope(struct offpack_rewriter *rewriter, const struct offpack_rope *rope,
+					struct offpack_rope *out, struct offpack_error *err);
+
+#endif
