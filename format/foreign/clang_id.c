@@ -25,15 +25,13 @@ static bool is_kind_of_ids(const char *kind)
 	       strcmp(target.kind, kind) == 0;
 }
 
-static const char *kind_in_id(const struct offpack_entry *entry, const char *triple)
+/* An ID must have a kind, and one that the bundlers take. They take NVIDIA's code as OpenMP's. */
+static const char *kind_in_id(const struct offpack_entry *entry)
 {
-	const bool has_kind = strcmp(entry->kind, "none") != 0 && is_kind_of_ids(entry->kind);
-	if (strcmp(entry->kind, "hip") == 0 || (!has_kind && has_prefix(triple, "amdgcn")))
-		return strcmp(entry->type, "hsaco") == 0 ? "hipv4" : "hip";
-	if (has_kind)
-		return entry->kind;
-	/* An ID must have a kind. These are the ones that the bundlers take for such targets. */
-	return has_prefix(triple, "spir") ? "sycl" : "openmp";
+	const char *kind = entry->kind;
+	if (strcmp(kind, "none") == 0 || !is_kind_of_ids(kind))
+		kind = strcmp(offpack_usual_kind(entry), "cuda") == 0 ? "openmp" : offpack_usual_kind(entry);
+	return strcmp(kind, "hip") == 0 && strcmp(entry->type, "hsaco") == 0 ? "hipv4" : kind;
 }
 
 static enum offpack_status usual_id(const struct offpack_entry *entry, struct offpack_arena *arena,
@@ -42,7 +40,7 @@ static enum offpack_status usual_id(const struct offpack_entry *entry, struct of
 	const char *triple = NULL;
 	const char *processor = NULL;
 	OFFPACK_TRY(offpack_entry_triple(entry, arena, &triple, &processor, err));
-	const char *kind = kind_in_id(entry, triple);
+	const char *kind = kind_in_id(entry);
 	/* DPC++ stores a triple as it is. LLVM 22 splits by position, so it needs all four fields. */
 	if (strcmp(kind, "sycl") == 0)
 		*id = offpack_arena_printf(arena, "%s-%s%s%s", kind, triple, *processor ? "-" : "",

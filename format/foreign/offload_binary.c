@@ -50,6 +50,12 @@ uint16_t offpack_llvm_offload_kind(const char *kind)
 	return number_in(kinds, OFFPACK_COUNT(kinds), kind);
 }
 
+uint16_t offpack_llvm_kind_to_write(const struct offpack_entry *entry)
+{
+	const bool can_guess = strcmp(entry->kind, "none") == 0 && strcmp(entry->target, "unknown") != 0;
+	return offpack_llvm_offload_kind(can_guess ? offpack_usual_kind(entry) : entry->kind);
+}
+
 const char *offpack_llvm_type_name(uint16_t image_kind)
 {
 	return name_in(types, OFFPACK_COUNT(types), image_kind);

@@ -73,6 +73,9 @@ uint16_t offpack_llvm_offload_kind(const char *kind);
 const char *offpack_llvm_type_name(uint16_t image_kind);
 uint16_t offpack_llvm_image_kind(const char *type);
 
+/* The number to write. Clang's linker silently leaves out an image of no kind, so that gets the usual one. */
+uint16_t offpack_llvm_kind_to_write(const struct offpack_entry *entry);
+
 /* Gives the entry the target that a triple and a processor name together. Either may be empty. */
 enum offpack_status offpack_llvm_set_target(struct offpack_entry *entry, const char *triple, const char *arch,
 					    struct offpack_arena *arena, struct offpack_error *err);

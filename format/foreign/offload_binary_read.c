@@ -151,7 +151,7 @@ static enum offpack_status keep_facts(struct offpack_entry *entry, const struct 
 			     keep_unusual(entry, "image-kind", image->image_kind,
 					  offpack_llvm_image_kind(entry->type), arena) &&
 			     keep_unusual(entry, "offload-kind", image->offload_kind,
-					  offpack_llvm_offload_kind(entry->kind), arena) &&
+					  offpack_llvm_kind_to_write(entry), arena) &&
 			     keep_unusual(entry, "flags", image->flags, 0, arena),
 		     err);
 	return OFFPACK_OK;

@@ -181,14 +181,14 @@ static enum offpack_status describe(const struct offpack_entry *entry,
 				    struct offpack_llvm_image *image, struct offpack_error *err)
 {
 	uint64_t image_kind = offpack_llvm_image_kind(entry->type);
-	uint64_t offload_kind = offpack_llvm_offload_kind(entry->kind);
+	uint64_t offload_kind = offpack_llvm_kind_to_write(entry);
 	uint64_t flags = 0;
 	OFFPACK_TRY(
 		offpack_recall_number(entry, OFFPACK_LLVM_FACTS, "image-kind", UINT16_MAX, &image_kind, err));
 	OFFPACK_TRY(offpack_recall_number(entry, OFFPACK_LLVM_FACTS, "offload-kind", UINT16_MAX,
 					  &offload_kind, err));
 	OFFPACK_TRY(offpack_recall_number(entry, OFFPACK_LLVM_FACTS, "flags", UINT32_MAX, &flags, err));
-	if (options->hip_kind && strcmp(entry->kind, "hip") == 0)
+	if (options->hip_kind && strcmp(offpack_llvm_kind_name((uint16_t)offload_kind), "hip") == 0)
 		offload_kind = options->hip_kind;
 	*image = (struct offpack_llvm_image){.image_kind = (uint16_t)image_kind,
 					     .offload_kind = (uint16_t)offload_kind,

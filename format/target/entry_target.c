@@ -68,3 +68,31 @@ enum offpack_status offpack_entry_triple(const struct offpack_entry *entry, stru
 	OFFPACK_NEED(*triple && *processor, err);
 	return OFFPACK_OK;
 }
+
+const char *offpack_usual_kind(const struct offpack_entry *entry)
+{
+	struct offpack_target target;
+	if (offpack_target_parse(entry->target, &target, NULL) != OFFPACK_OK)
+		return "openmp";
+	switch (target.family) {
+	case OFFPACK_FAMILY_NVIDIA:
+		return "cuda";
+	case OFFPACK_FAMILY_AMD:
+	case OFFPACK_FAMILY_AMD_SPIRV:
+		return "hip";
+	case OFFPACK_FAMILY_SPIRV:
+	case OFFPACK_FAMILY_INTEL_GPU:
+	case OFFPACK_FAMILY_INTEL_CPU:
+	case OFFPACK_FAMILY_FPGA:
+		return "sycl";
+	default:
+		return "openmp";
+	}
+}
+
+const char *offpack_exact_target(const struct offpack_entry *entry, struct offpack_arena *arena)
+{
+	if (strcmp(entry->type, "ptx") != 0 || strncmp(entry->target, "sm_", strlen("sm_")) != 0)
+		return entry->target;
+	return offpack_arena_printf(arena, "compute%s", strchr(entry->target, '_'));
+}

@@ -20,4 +20,10 @@ enum offpack_status offpack_entry_triple(const struct offpack_entry *entry, stru
 					 const char **triple, const char **processor,
 					 struct offpack_error *err);
 
+/* The kind that clang's tools take for an image of this target: "hip", "sycl", "cuda" or "openmp". */
+const char *offpack_usual_kind(const struct offpack_entry *entry);
+
+/* The target, with PTX as compute_N even where its format has to say sm_N. NULL when memory is short. */
+const char *offpack_exact_target(const struct offpack_entry *entry, struct offpack_arena *arena);
+
 #endif

@@ -223,6 +223,14 @@ class Convert(ForeignCase):
         self.assertEqual(self.listed(self.convert(self.read("k"), "--format", "clang"), "kind", "target"), [("hip", "gfx90a")])
         self.assertIn("kind mine", self.warnings)
 
+    def test_an_offload_binary_gets_a_kind_unless_it_was_read_without_one(self):
+        self.write("k.bin", "code")
+        kinds = {"sm_90": "cuda", "gfx90a": "hip", "intel_gpu_pvc": "sycl", "x86-64": "openmp"}
+        self.offpack("bundle", "-o", "k", *(word for target in kinds for word in ("k.bin", "--target", target)))
+        self.assertEqual(dict(self.listed(self.convert(self.read("k"), "--format", "llvm"), "target", "kind")), kinds)
+        kindless = foreign.offload_binary([(3, 0, {"triple": "nvptx64-nvidia-cuda", "arch": "sm_90"}, CUBIN)])
+        self.assertEqual(self.listed(self.convert(self.convert(kindless), "--format", "llvm"), "kind"), ["none"])
+
     def test_refusals(self):
         content = foreign.bundle(HIP)
         self.assertIn("gfx906", self.refusal(content, "--format", "cuda"))

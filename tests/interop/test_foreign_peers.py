@@ -117,6 +117,14 @@ class Packagers(harness.TestCase):
     def test_dpcpp(self):
         self.check(peers.dpcpp("bin/compiler/clang-offload-packager"))
 
+    def test_clang_links_an_image_that_was_embedded_with_no_options(self):
+        clang = [peers.llvm(22, "clang"), "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu"]
+        self.sh(*clang, "-c", harness.FIXTURES / "drivers/target.c")
+        self.offpack("unbundle", "target.o", "-o", "device.o")
+        self.offpack("bundle", "-o", "fat.o", "--format", "llvm", "--host", "target.o", "--embed", "device.o")
+        self.sh(*clang, "fat.o", "-o", "program")
+        self.assertEqual([row["kind"] for row in self.dump("program")], ["openmp"])
+
     def test_syclbin(self):
         self.sh(peers.dpcpp(), "-fsyclbin=input", "--offload-new-driver", SOURCES / "twice.cpp", "-o", "k.syclbin")
         [row] = self.dump("--kernels", "k.syclbin")
