@@ -197,6 +197,12 @@ class Diff(TestCase):
         self.bundle("new", "a --target gfx90a --kind hip")
         self.offpack("diff", "old", "new")
 
+    def test_a_kind_that_a_format_forces_is_the_only_change(self):
+        self.bundle("old", "a --target gfx90a")
+        self.offpack("convert", "old", "-o", "new", "--format", "clang")
+        self.assertEqual(self.offpack("diff", "old", "new", status=1).stdout.splitlines()[-3:],
+                         ["    - kind none", "    + kind hip", "1 changed, 0 removed, 0 added, 0 the same"])
+
     def test_images_kernels_and_properties(self):
         self.bundle("old", "a --target spir64 --kind sycl --kernel _Z1fv --kernel same --set k=1 --set same=1 "
                            "b --target sm_70 --kind cuda c --target sm_80 --kind cuda")

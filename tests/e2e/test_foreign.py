@@ -110,6 +110,13 @@ class CompressedTypes(ForeignCase):
         self.offpack("prune", "packed", "-o", "pruned", "--device", "sm_100")
         self.assertEqual(self.offpack("unbundle", "pruned", "-o", "-", text=False).stdout, PTX)
 
+    def test_ptx_has_one_target_in_every_format(self):
+        self.assertEqual(self.offpack("unbundle", "packed", "--target", "compute_80", "-o", "-", text=False).stdout, PTX)
+        self.offpack("unbundle", "packed", "--target", "compute_90", "-o", "-", status=1)
+        self.offpack("bundle", "-o", "native", self.write("k.ptx", PTX), "--kind", "openmp")
+        self.offpack("convert", "native", "-o", "llvm", "--format", "llvm")
+        self.offpack("diff", "native", "llvm")
+
     def test_compression_changes_no_answer(self):
         self.offpack("diff", "plain", "packed")
         self.offpack("unbundle", "packed", "-d", "parts")

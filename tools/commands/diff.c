@@ -10,13 +10,14 @@
 
 enum { OPTION_DEMANGLE = 1, OPTION_DEEP };
 
-/* Why two images of one kind, type and target are taken for the same, strongest first. */
+/* Why two images of one type and target are taken for the same. All but the last need one kind too. */
 enum likeness {
 	SAME_MEMBER_AND_BYTES,
 	SAME_BYTES,
 	SAME_FIRST_KERNEL,
 	SAME_MEMBER,
-	SAME_LABEL,
+	SAME_KIND,
+	SAME_BYTES_OF_ANY_KIND, /* a format may force a kind on an image */
 	LIKENESS_COUNT
 };
 
@@ -34,11 +35,13 @@ static enum offpack_status key_of(const struct diff_image *image, enum likeness 
 				  struct offpack_error *err)
 {
 	struct offpack_span hash = offpack_span_of(image->hash, sizeof image->hash);
-	const bool by_bytes = likeness == SAME_MEMBER_AND_BYTES || likeness == SAME_BYTES;
+	const bool by_bytes = likeness == SAME_MEMBER_AND_BYTES || likeness == SAME_BYTES ||
+			      likeness == SAME_BYTES_OF_ANY_KIND;
 	const bool by_member =
 		image->member && (likeness == SAME_MEMBER_AND_BYTES || likeness == SAME_MEMBER);
-	const char *text = offpack_arena_printf(arena, "%s %" PRIx64 " %" PRIx64 " %zu %s", image->label,
-						by_bytes ? offpack_read_le(hash.data, 8) : 0,
+	const char *text = offpack_arena_printf(arena, "%s %s %" PRIx64 " %" PRIx64 " %zu %s",
+						likeness == SAME_BYTES_OF_ANY_KIND ? "" : image->kind,
+						image->code, by_bytes ? offpack_read_le(hash.data, 8) : 0,
 						by_bytes ? offpack_read_le(hash.data + 8, 8) : 0,
 						likeness == SAME_FIRST_KERNEL ? image->first_kernel : 0,
 						by_member ? image->member : "");
@@ -118,7 +121,9 @@ static void print_image(const struct diff_image *image, const char *sign, enum c
 		cli_print(CLI_PLAIN, image->member);
 	}
 	fputs(": ", stdout);
-	cli_print(style, image->label);
+	cli_print(style, image->kind);
+	putchar(' ');
+	cli_print(style, image->code);
 	if (!image->partner)
 		printf(", %s", cli_size(image->size).text);
 	putchar('\n');

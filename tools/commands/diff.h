@@ -5,7 +5,7 @@
 #include "format/core/table.h"
 #include "tools/cli/cli.h"
 
-/* Numbers the facts of both files. A fact is a kernel, a requirement or a property with its value. */
+/* Numbers the facts of both files. A fact is a kind, a kernel, a requirement or a property with its value. */
 struct diff_facts {
 	struct offpack_arena *arena;
 	struct offpack_table numbers; /* plus one */
@@ -15,7 +15,8 @@ struct diff_facts {
 struct diff_image {
 	size_t index;
 	const char *member; /* or NULL */
-	const char *label;  /* kind, type and target */
+	const char *kind;
+	const char *code; /* type and target */
 	uint64_t size;
 	uint8_t hash[OFFPACK_HASH_SIZE];
 	OFFPACK_LIST(size_t) facts;

@@ -1,4 +1,5 @@
 #include "format/foreign/facts.h"
+#include "format/target/entry_target.h"
 #include "tools/cli/demangle.h"
 #include "tools/commands/describe.h"
 #include "tools/commands/diff.h"
@@ -64,7 +65,8 @@ static bool add_facts(struct reading *reading, struct diff_image *image, const s
 	struct offpack_requirements sizes = entry->requirements;
 	sizes.aspects.count = 0;
 	const char *text = describe_requirements(&sizes, reading->scratch);
-	if (!text || (*text && !add_named(reading, image, "requires", text)))
+	if (!text || !add_named(reading, image, "kind", entry->kind) ||
+	    (*text && !add_named(reading, image, "requires", text)))
 		return false;
 	for (size_t i = 0; i < entry->requirements.aspects.count; i++)
 		if (!add_named(reading, image, "requires", entry->requirements.aspects.items[i]))
@@ -93,17 +95,19 @@ static enum offpack_status remember(void *user, const struct offpack_found *foun
 		const struct offpack_entry *entry = &found->contents->entries.items[i];
 		if (offpack_entry_is_host(entry) && !entry->payload.size)
 			continue; /* the placeholder of a clang bundle */
+		const char *target = offpack_exact_target(entry, found->arena);
+		OFFPACK_NEED(target, err);
 		struct diff_image image = {
 			.index = found->first_index + i,
 			.member = member,
-			.label = offpack_arena_printf(arena, "%s %s %s", entry->kind, entry->type,
-						      entry->target),
+			.kind = offpack_arena_printf(arena, "%s", entry->kind),
+			.code = offpack_arena_printf(arena, "%s %s", entry->type, target),
 			.size = entry->payload.size,
 		};
 		OFFPACK_TRY(offpack_within_image(offpack_payload_hash(&entry->payload, image.hash, err),
 						 found, i, err));
 		OFFPACK_TRY(survey_kernels(found, i, err));
-		OFFPACK_NEED(image.label && add_facts(reading, &image, entry), err);
+		OFFPACK_NEED(image.kind && image.code && add_facts(reading, &image, entry), err);
 		OFFPACK_NEED(OFFPACK_PUSH(arena, reading->images, image), err);
 	}
 	return OFFPACK_OK;

@@ -26,12 +26,14 @@ bool unbundle_wants_container(const struct unbundle *job, const struct offpack_f
 }
 
 /* An entry ID also names a kind. Nothing else names a host by its target. */
-static bool has_target(const struct unbundle *job, const struct offpack_entry *entry)
+static bool has_target(const struct unbundle *job, const struct offpack_entry *entry,
+		       const char *exact_target)
 {
 	if (entry->id && strcmp(entry->id, job->spelling) == 0)
 		return true;
 	const bool any_kind = strcmp(job->target.kind, "none") == 0;
-	return strcmp(entry->target, job->target.target) == 0 &&
+	return (strcmp(entry->target, job->target.target) == 0 ||
+		strcmp(exact_target, job->target.target) == 0) &&
 	       (any_kind ? !offpack_entry_is_host(entry) : strcmp(entry->kind, job->target.kind) == 0);
 }
 
@@ -54,10 +56,12 @@ enum offpack_status unbundle_consider(struct unbundle *job, const struct offpack
 	*wanted = false;
 	if (!unbundle_wants_container(job, found))
 		return OFFPACK_OK;
+	const char *exact_target = offpack_exact_target(entry, found->arena);
+	OFFPACK_NEED(exact_target, err);
 	if (job->has_index)
 		*wanted = found->first_index + n == job->index;
 	else
-		*wanted = job->spelling ? has_target(job, entry) : is_host == job->wants_host;
+		*wanted = job->spelling ? has_target(job, entry, exact_target) : is_host == job->wants_host;
 	job->matches += *wanted;
 	if (job->spelling && !job->matches && !is_host)
 		OFFPACK_NEED(remember_target(job, entry->target), err);
@@ -242,6 +246,7 @@ static enum offpack_status run(struct cli *cli, struct offpack_error *err)
 	if (output && cli_has(cli, OPTION_MANIFEST))
 		return cli_usage(err, "--manifest needs -d DIR");
 	OFFPACK_TRY(read_choice(cli, &job, err));
+	job.survey.exact_types = job.spelling && strstr(job.spelling, "compute_"); /* which asks for PTX */
 	OFFPACK_TRY(cli_open(cli, cli->operands.items[0], &job.file, err));
 	if (output)
 		return to_file(&job, output, err);
