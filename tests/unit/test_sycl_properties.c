@@ -78,8 +78,9 @@ static void untidy_text_reads_like_clean_text(void **state)
 static void errors_name_the_line(void **state)
 {
 	(void)state;
-	const char *const texts[] = {"\nx=1|1",	     "[a]\nx",	     "[a]\nx=3|1",  "[a]\nx=1|-1",
-				     "[a]\nx=2|AA=", "[a]\nx=2|AAA", "[a]\r\n[b\n", "[a]\nx=2|gAAAAAAAAAgB"};
+	const char *const texts[] = {"\nx=1|1",	    "[a]\nx",	      "[a]\nx=3|1",
+				     "[a]\nx=1|-1", "[a]\nx=2|AA=",   "[a]\nx=2|AAA",
+				     "[a]\r\n[b\n", "\n[a]\rx=1|1\r", "[a]\nx=2|gAAAAAAAAAgB"};
 	for (size_t i = 0; i < OFFPACK_COUNT(texts); i++) {
 		offpack_sets sets = {0};
 		struct offpack_error err;
