@@ -88,9 +88,11 @@ static enum offpack_status apply_target(struct offpack_entry *entry, const char 
 	if (!facts->target || offpack_target_parse(facts->target, &own, NULL) != OFFPACK_OK ||
 	    own.family == OFFPACK_FAMILY_OTHER)
 		return OFFPACK_OK;
-	if (is_unknown(entry->target))
-		return offpack_entry_set_target(entry, own.name, facts->arena, err);
-	return check_target ? reconcile_target(entry, type, &own, facts->arena, err) : OFFPACK_OK;
+	if (!is_unknown(entry->target))
+		return check_target ? reconcile_target(entry, type, &own, facts->arena, err) : OFFPACK_OK;
+	entry->target = offpack_arena_printf(facts->arena, "%s", own.name);
+	OFFPACK_NEED(entry->target, err);
+	return OFFPACK_OK;
 }
 
 static enum offpack_status inspect_bytes(struct offpack_entry *entry, bool check_target,

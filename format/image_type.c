@@ -26,10 +26,7 @@ static const struct association usual_types[] = {
 	{"ppc64", "elf"},	  {"riscv", "elf"},
 };
 
-static const struct association extensions[] = {
-	{"cubin", "cubin"}, {"ptx", "ptx"}, {"hsaco", "hsaco"},	  {"spirv", "spv"},
-	{"bitcode", "bc"},  {"elf", "elf"}, {"fatbin", "fatbin"}, {"ltoir", "ltoir"},
-};
+static const char *const known_types[] = {"cubin", "hsaco", "elf", "spirv", "bitcode", "ptx", "fatbin"};
 
 static bool starts_with(struct offpack_span bytes, const char *prefix)
 {
@@ -86,10 +83,10 @@ const char *offpack_usual_type(const char *target)
 	return "unknown";
 }
 
-const char *offpack_type_extension(const char *type)
+bool offpack_is_known_type(const char *type)
 {
-	for (size_t i = 0; i < OFFPACK_COUNT(extensions); i++)
-		if (strcmp(type, extensions[i].from) == 0)
-			return extensions[i].to;
-	return "bin";
+	for (size_t i = 0; i < OFFPACK_COUNT(known_types); i++)
+		if (strcmp(type, known_types[i]) == 0)
+			return true;
+	return false;
 }

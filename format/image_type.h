@@ -13,8 +13,8 @@ const char *offpack_image_type_of(struct offpack_span image);
 /* The type that compilers usually make for a target's short name or triple; "unknown" if there is none. */
 const char *offpack_usual_type(const char *target);
 
-/* Without the dot; "bin" for a type that has none. */
-const char *offpack_type_extension(const char *type);
+/* Whether offpack_image_type_of() can tell an image of this type. */
+bool offpack_is_known_type(const char *type);
 
 /* PTX from its first directive on. */
 struct offpack_span offpack_ptx_skip_comments(struct offpack_span text);

@@ -82,10 +82,9 @@ static enum offpack_status read_set(struct parser *parser, struct offpack_span l
 	const uint8_t *end = memrchr(line.data, ']', line.size);
 	if (!end)
 		return offpack_corrupt(err, 0, "the name of the set lacks its closing ']'");
-	for (const uint8_t *rest = end + 1; rest < line.data + line.size; rest++)
-		if (*rest != ' ' && *rest != '\t')
-			return offpack_corrupt(
-				err, 0, "text follows the set's ']'; end the line there, with LF or CRLF");
+	if (end != line.data + line.size - 1)
+		return offpack_corrupt(err, 0,
+				       "text follows the set's ']'; end the line there, with LF or CRLF");
 	const struct offpack_span name = offpack_span_slice(line, 1, (size_t)(end - line.data) - 1);
 	const uint64_t *known = offpack_table_find(&parser->set_positions, name);
 	parser->current = known ? *known : parser->sets->count + 1;

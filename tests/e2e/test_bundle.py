@@ -84,6 +84,7 @@ class Bundle(TestCase):
             ("", "no command"), ("bundel", "did you mean 'bundle'"), ("bundle a", "-o"), ("bundle -o c", "no images"),
             ("bundle -o c a --tagret x", "did you mean '--target'"), ("bundle -output c a", "did you mean '--output'"),
             ("bundle -o c --target sm_80 a", "must follow the image"), ("bundle -o c a --embed", "--host"),
+            ("bundle -o c a --target sm_80 --target sm_90 a", "second target"),
             ("bundle -o c --host a --host a", "one host"), ("bundle a -o", "needs a value"),
             ("bundle -o c a --embed=1", "takes no value"), ("bundle -o c a -j 0", "from 1 to"),
             ("bundle -o c a --compress lz4", "unknown codec"), ("bundle -o c a --compress zstd:23", "1 to 22"),

@@ -180,6 +180,22 @@ class Inference(harness.TestCase):
         self.assertEqual(self.inferred(PTX.replace("\n", "\r\n").rstrip()), expected)
         self.assertEqual(self.inferred(PTX, "--target", "sm_80"), expected)
 
+    def test_a_triple_survives_an_inferred_target(self):
+        self.inferred(PTX, "--triple", "nvptx64-nvidia-nvcl", "--kind", "hipv4")
+        self.assertEqual([(row["triple"], row["kind"]) for row in self.dump("a.ofp")], [("nvptx64-nvidia-nvcl", "hip")])
+
+    def test_likely_slips_are_named(self):
+        self.inferred(PTX)
+        self.write("empty", "")
+        for words, message in [("image --type cubin", "image is ptx, not cubin"), ("a.ofp", "is a container"),
+                               ("empty --target sm_80", "empty is empty")]:
+            self.assertIn(message, self.offpack("bundle", "-o", "b.ofp", *words.split()).stderr)
+        self.assertIn("itself one, of type ptx", self.offpack("dump", "image", status=1).stderr)
+
+    def test_standard_input_named_twice_is_the_same_image(self):
+        self.offpack("bundle", "-o", "a.ofp", "-", "-", "--kind", "openmp", stdin=PTX.encode())
+        self.assertEqual([row["size"] for row in self.dump("a.ofp")], 2 * [len(PTX)])
+
     def test_spirv_in_either_byte_order(self):
         for order in "<>":
             self.assertEqual(self.inferred(spirv("blur", FLOAT16, FLOAT64, INT64_ATOMICS, IMAGE_BASIC, order=order)),

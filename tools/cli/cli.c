@@ -45,11 +45,20 @@ enum offpack_status cli_split(const char *text, struct offpack_arena *arena, off
 	return OFFPACK_OK;
 }
 
+static enum offpack_status open_standard_input(struct cli *cli, const struct offpack_file **file,
+					       struct offpack_error *err)
+{
+	if (!cli->standard_input)
+		OFFPACK_TRY(offpack_file_from_fd(STDIN_FILENO, "-", cli->arena, &cli->standard_input, err));
+	*file = cli->standard_input;
+	return OFFPACK_OK;
+}
+
 enum offpack_status cli_open(struct cli *cli, const char *path, const struct offpack_file **file,
 			     struct offpack_error *err)
 {
 	if (strcmp(path, "-") == 0)
-		OFFPACK_TRY(offpack_file_from_fd(STDIN_FILENO, path, cli->arena, file, err));
+		OFFPACK_TRY(open_standard_input(cli, file, err));
 	else
 		OFFPACK_TRY(offpack_file_open(path, cli->arena, file, err));
 	OFFPACK_NEED(OFFPACK_PUSH(cli->arena, &cli->inputs, *file), err);

@@ -30,6 +30,7 @@ struct cli {
 	struct offpack_limits limits; /* --limit */
 	struct offpack_reporter reporter;
 	OFFPACK_LIST(const struct offpack_file *) inputs; /* all that cli_open() has opened */
+	const struct offpack_file *standard_input;	  /* which can be read only once */
 	struct offpack_arena *arena;			  /* lives until exit */
 };
 

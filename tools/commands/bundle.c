@@ -21,6 +21,7 @@ static bool starts_entry(const struct cli_argument *argument)
 static enum offpack_status check_usage(const struct cli *cli, struct offpack_error *err)
 {
 	size_t hosts = 0;
+	size_t targets = 0; /* of the current file */
 	bool describable = false;
 	for (size_t i = 0; i < cli->arguments.count; i++) {
 		const struct cli_argument *argument = &cli->arguments.items[i];
@@ -29,6 +30,12 @@ static enum offpack_status check_usage(const struct cli *cli, struct offpack_err
 			describable = argument->id == CLI_OPERAND || !cli_has(cli, BUNDLE_EMBED);
 		if (bundle_is_image_option(argument->id) && !describable)
 			return cli_usage(err, "--%s must follow the image that it describes", argument->name);
+		targets = starts_entry(argument) ? 0 : targets + (argument->id == BUNDLE_TARGET);
+		if (targets > 1)
+			return cli_usage(err,
+					 "--target %s is a second target for one image; name the image again "
+					 "before it",
+					 argument->value);
 	}
 	if (!cli_value(cli, BUNDLE_OUTPUT))
 		return cli_usage(err, "no output; name one with -o");

@@ -11,11 +11,12 @@
 static enum offpack_status set_kind(const struct cli *cli, const char *kind, struct offpack_entry *entry,
 				    struct offpack_error *err)
 {
-	static const char *const known[] = {"none", "sycl", "openmp", "hip", "hipv4", "cuda", "host"};
-	struct offpack_suggestions suggestions = {.typed = kind};
+	static const char *const known[] = {"none", "sycl", "openmp", "hip", "cuda", "host"};
 	if (!*kind)
 		return cli_usage(err, "--kind needs a name, such as sycl, openmp, hip or cuda");
+	kind = strcmp(kind, "hipv4") == 0 ? "hip" : kind; /* as in entry IDs */
 	entry->kind = kind;
+	struct offpack_suggestions suggestions = {.typed = kind};
 	for (size_t i = 0; i < OFFPACK_COUNT(known); i++)
 		offpack_suggest(&suggestions, known[i]);
 	if (suggestions.count && strcmp(suggestions.names[0], kind) != 0)

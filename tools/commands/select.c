@@ -150,7 +150,9 @@ static enum offpack_status conclude(const struct selection *selection, struct of
 		const struct select_tally *tally = &selection->tallies[i];
 		const size_t missing = tally->counts[OFFPACK_COVERED_MISSING];
 		if (!missing && !tally->counts[OFFPACK_COVERED_NATIVE] && !tally->counts[OFFPACK_COVERED_JIT])
-			return offpack_fail(err, OFFPACK_NO_IMAGE, "no device image is of that kind");
+			return offpack_fail(err, OFFPACK_NO_IMAGE,
+					    "no device image is of kind %s; 'offpack dump' lists their kinds",
+					    selection->devices.items[i].kind);
 		if (!missing)
 			continue;
 		*err = tally->first_missing;

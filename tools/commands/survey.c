@@ -1,6 +1,7 @@
 #include "tools/commands/survey.h"
 
 #include "bundler/inspect.h"
+#include "format/image_type.h"
 #include "tools/cli/report.h"
 
 void survey_trouble(struct survey *survey, const struct offpack_error *trouble)
@@ -63,6 +64,14 @@ bool survey_path(struct survey *survey, const char *path)
 
 enum offpack_status survey_found_nothing(const struct survey *survey, struct offpack_error *err)
 {
+	const char *type = offpack_image_type_of(survey->file->bytes);
+	/* Other ELF files and bitcode may as well be host code. */
+	if (!survey->containers && offpack_is_known_type(type) && strcmp(type, "elf") != 0 &&
+	    strcmp(type, "bitcode") != 0)
+		return offpack_fail(err, OFFPACK_NOT_FOUND,
+				    "%s: no device images inside; it is itself one, of type %s, which "
+				    "'offpack bundle' can pack",
+				    survey->file->path, type);
 	return offpack_fail(err, OFFPACK_NOT_FOUND, "%s: no device images%s", survey->file->path,
 			    survey->deep || survey->containers ? ""
 							       : "; --deep also searches unusual places");
