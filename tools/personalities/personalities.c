@@ -81,8 +81,7 @@ static enum offpack_status run(const struct personality *personality, struct cli
 		       personality->summary);
 		llvm_print_options(personality->options);
 	} else if (cli_has(cli, LLVM_OPTION_VERSION)) {
-		printf("offpack %s as %s (%s)\n", OFFPACK_VERSION, personality->name,
-		       personality->directory);
+		printf("offpack %s as %s (%s)\n", OFFPACK_VERSION, personality->name, personality->directory);
 	} else {
 		OFFPACK_TRY(personality->run(cli, err));
 	}
