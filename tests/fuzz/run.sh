@@ -4,7 +4,7 @@
 # Inputs that were learnt, and findings, stay in build-fuzz/. CC picks the clang.
 set -eu
 cd "$(dirname "$0")/../.."
-build=build-fuzz
+build="build-fuzz"
 seconds=${1:-300}
 [ $# = 0 ] || shift
 [ $# -gt 0 ] || set -- containers host_files images targets text rewriter

@@ -1,7 +1,7 @@
 # Generated from tools/commands by the build target 'reference'. Do not edit.
 _offpack()
 {
-	local words= commands=' bundle unbundle dump select verify convert diff wrap driver-dir prune replace'
+	local words='' commands=' bundle unbundle dump select verify convert diff wrap driver-dir prune replace'
 	case ${COMP_WORDS[1]} in
 	bundle) words=' --output --host --embed --format --compress --format-version --hip-kind --no-infer --target --triple --kind --type --requires --kernel --no-kernels --sub-group-size --work-group-size --set --set-raw --properties --jobs --limit --help' ;;
 	unbundle) words=' --directory --output --target --index --host --container --manifest --deep --jobs --limit --help' ;;

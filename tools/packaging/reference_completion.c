@@ -10,7 +10,7 @@ static void add_options(struct offpack_rope *out, const struct cli_option *optio
 
 void reference_completion(struct offpack_rope *out)
 {
-	offpack_rope_text(out, "# " REFERENCE_NOTICE "\n_offpack()\n{\n\tlocal words= commands='");
+	offpack_rope_text(out, "# " REFERENCE_NOTICE "\n_offpack()\n{\n\tlocal words='' commands='");
 	for (const struct cli_command *const *command = cli_commands; *command; command++)
 		offpack_rope_printf(out, " %s", (*command)->name);
 	offpack_rope_text(out, "'\n\tcase ${COMP_WORDS[1]} in\n");
