@@ -1,8 +1,9 @@
 """Objects that carry device code: `bundle --embed`, and clang's section style."""
 import struct
 
+from foreign import BUNDLE_MAGIC
 from harness import noise
-from host_files import HOST_ID, MAGIC, HostFileTest
+from host_files import HOST_ID, HostFileTest
 
 DEVICE_ID = "hip-amdgcn-amd-amdhsa--gfx90a"
 
@@ -78,7 +79,8 @@ class SectionStyle(FatObjectTest):
         self.write("image", image)
         self.write("marker", b"\0")
         options = [word for name, path in ((DEVICE_ID, "image"), (HOST_ID, "marker")) for word in (
-            f"--add-section={MAGIC.decode()}{name}={path}", f"--set-section-flags={MAGIC.decode()}{name}=readonly,exclude")]
+            f"--add-section={BUNDLE_MAGIC.decode()}{name}={path}",
+            f"--set-section-flags={BUNDLE_MAGIC.decode()}{name}=readonly,exclude")]
         self.sh("objcopy", *options, host, f"fat-{host}")
         return f"fat-{host}"
 
@@ -90,7 +92,7 @@ class SectionStyle(FatObjectTest):
         fat = self.fatten("answer.o", noise(77))
         self.assertEqual(self.fields("format id target", fat), [("clang", DEVICE_ID, "gfx90a")])
         self.assertEqual(self.images(fat), [noise(77)])
-        self.assertNotIn(MAGIC + b"h", self.host_of(fat))
+        self.assertNotIn(BUNDLE_MAGIC + b"h", self.host_of(fat))
         self.assert_links("main.o", "host.out")
 
     def test_joined_images_are_parted_by_their_lengths(self):
