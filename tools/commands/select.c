@@ -61,11 +61,15 @@ static bool add_to_pool(const struct selection *selection, const struct offpack_
 	copy->target = entry->target;
 	copy->lists_kernels = entry->lists_kernels;
 	copy->requirements = entry->requirements;
-	return copy_text(arena, &copy->kind) && copy_text(arena, &copy->type) &&
-	       copy_text(arena, &copy->target) &&
-	       copy_names(arena, &entry->kernels, selection->kernel, &copy->kernels) &&
-	       copy_names(arena, &entry->requirements.aspects, NULL, &copy->requirements.aspects) &&
-	       copy_text(arena, &origin.member) && OFFPACK_PUSH(arena, &pool->origins, origin);
+	const bool added =
+		copy_text(arena, &copy->kind) && copy_text(arena, &copy->type) &&
+		copy_text(arena, &copy->target) &&
+		copy_names(arena, &entry->kernels, selection->kernel, &copy->kernels) &&
+		copy_names(arena, &entry->requirements.aspects, NULL, &copy->requirements.aspects) &&
+		copy_text(arena, &origin.member) && OFFPACK_PUSH(arena, &pool->origins, origin);
+	/* The pool is still reported after a failure, so it must not keep half an entry. */
+	pool->contents.entries.count -= !added;
+	return added;
 }
 
 static enum offpack_status fill_pool(const struct selection *selection, const struct offpack_found *found,
