@@ -150,6 +150,12 @@ class Personalities(FaultCase):
         self.tool_survives("dpcpp/clang-offload-wrapper",
                            "-o=out -host=x86_64-unknown-linux-gnu -kind=sycl -target=spir64 -batch table", many_outputs=True)
 
+    def test_extract_and_llvm_wrapper(self):
+        self.offpack("wrap", "-o", "sycl.o", "--runtime=sycl", "k.spv", "--target=spir64")
+        self.tool_survives("dpcpp/clang-offload-extract", "--stem=image sycl.o", many_outputs=True)
+        self.tool_survives("llvm/llvm-offload-wrapper", "--kind=cuda --triple=x86_64-unknown-linux-gnu -o out "
+                           + self.container("cuda"), many_outputs=True)
+
 
 class Libraries(FaultCase):
     def test_open_select_load_register_bundle_and_wrap(self):
