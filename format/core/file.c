@@ -87,13 +87,25 @@ bool offpack_file_maps(const struct offpack_file *file, struct offpack_span byte
 				  bytes.size);
 }
 
+static void drop_windows(const struct offpack_file *file, size_t offset, size_t size)
+{
+	const size_t start = offset - offset % FAULT_WINDOW;
+	const uint64_t end = offpack_min(offpack_align_up(offset + size, FAULT_WINDOW), file->bytes.size);
+	madvise((uint8_t *)file->bytes.data + start, (size_t)end - start, MADV_DONTNEED);
+}
+
 void offpack_file_release(const struct offpack_file *file, struct offpack_span bytes)
 {
 	if (!offpack_file_maps(file, bytes))
 		return;
 	const size_t offset = (size_t)(bytes.data - file->bytes.data);
-	const size_t start = offset - offset % FAULT_WINDOW;
-	const uint64_t end =
-		offpack_min(offpack_align_up(offset + bytes.size, FAULT_WINDOW), file->bytes.size);
-	madvise((uint8_t *)file->bytes.data + start, (size_t)end - start, MADV_DONTNEED);
+	const size_t window = offset / FAULT_WINDOW;
+	if (file->bytes.size <= FAULT_WINDOW || window != (offset + bytes.size) / FAULT_WINDOW) {
+		drop_windows(file, offset, bytes.size);
+		return;
+	}
+	/* The next small read is likely to need the same window, so it goes when another takes its place. */
+	const size_t previous = atomic_exchange(&((struct offpack_file *)file)->kept_window, window);
+	if (previous != window)
+		drop_windows(file, previous * FAULT_WINDOW, 1);
 }

@@ -2,6 +2,7 @@
 #ifndef OFFPACK_CORE_FILE_H
 #define OFFPACK_CORE_FILE_H
 
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "format/core/arena.h"
@@ -10,7 +11,8 @@ struct offpack_file {
 	struct offpack_span bytes;
 	const char *path;
 	struct stat status;
-	bool mapped; /* false for pipes and small files, which are read */
+	bool mapped;		   /* false for pipes and small files, which are read */
+	atomic_size_t kept_window; /* private to offpack_file_release() */
 };
 
 /* The file lives as long as the arena. It holds no descriptor, so any number may be open. */
@@ -24,8 +26,8 @@ enum offpack_status offpack_file_from_fd(int fd, const char *name, struct offpac
 bool offpack_file_maps(const struct offpack_file *file, struct offpack_span bytes);
 
 /*
- * Drops the pages of `bytes`, and some around them, from resident memory. They stay readable. Does nothing
- * if `file` is NULL or does not map those bytes.
+ * Drops the pages of `bytes`, and some around them, from resident memory, now or at a later call. They stay
+ * readable. Does nothing if `file` is NULL or does not map those bytes.
  */
 void offpack_file_release(const struct offpack_file *file, struct offpack_span bytes);
 
