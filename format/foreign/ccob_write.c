@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <md5.h>
 #include <zlib.h>
-#include <zstd.h>
 #include <zstd_errors.h>
 
+#include "format/core/codec_zstd.h"
 #include "format/core/parallel.h"
 #include "format/foreign/ccob.h"
 
-enum { LLVM_ZSTD_LEVEL = 3, MIN_CHUNK = 4096, MAX_CHUNK = 1 << 20, WORTH_A_THREAD = 1 << 20 };
+enum { MIN_CHUNK = 4096, MAX_CHUNK = 1 << 20, WORTH_A_THREAD = 1 << 20 };
 enum job { JOB_COMPRESS, JOB_HASH, JOB_COUNT };
 
 struct compressor {
@@ -124,9 +124,7 @@ static enum offpack_status start_codec(struct compressor *compressor, struct off
 	}
 	ZSTD_CCtx *zstd = compressor->zstd = ZSTD_createCCtx();
 	OFFPACK_NEED(zstd, err);
-	const int level = compression.level ? compression.level : LLVM_ZSTD_LEVEL;
-	OFFPACK_TRY(check_zstd(ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, level), err));
-	OFFPACK_TRY(check_zstd(ZSTD_CCtx_setParameter(zstd, ZSTD_c_enableLongDistanceMatching, 1), err));
+	offpack_zstd_configure(zstd, offpack_compression_level(compression), size);
 	return check_zstd(ZSTD_CCtx_setPledgedSrcSize(zstd, size), err);
 }
 
