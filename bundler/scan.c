@@ -110,7 +110,7 @@ static enum offpack_status read_site(const struct scanner *scanner, const struct
 					  problem);
 	if (site->kind != OFFPACK_SITE_SECTION_BUNDLE)
 		return offpack_read_contents(&source, arena, contents, problem);
-	OFFPACK_TRY(offpack_section_bundle_read(unit->elf, arena, contents, problem));
+	OFFPACK_TRY(offpack_section_bundle_read(unit->elf, true, arena, contents, problem));
 	return offpack_check_image_count(source.limits, contents->entries.count, problem);
 }
 

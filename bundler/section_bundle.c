@@ -174,7 +174,8 @@ static enum offpack_status add_images(const struct offpack_elf *elf,
 	return OFFPACK_OK;
 }
 
-enum offpack_status offpack_section_bundle_read(const struct offpack_elf *elf, struct offpack_arena *arena,
+enum offpack_status offpack_section_bundle_read(const struct offpack_elf *elf, bool with_host,
+						struct offpack_arena *arena,
 						struct offpack_contents *contents, struct offpack_error *err)
 {
 	struct offpack_payload host = {0};
@@ -183,7 +184,7 @@ enum offpack_status offpack_section_bundle_read(const struct offpack_elf *elf, s
 	*contents = (struct offpack_contents){.format = "clang"};
 	for (size_t i = 1; i < elf->section_count; i++)
 		objects += is_host_marker(&elf->sections[i]) ? elf->sections[i].bytes.size : 0;
-	if (objects)
+	if (objects && with_host)
 		OFFPACK_TRY(host_payload(elf, arena, &host, err));
 	for (size_t i = 1; i < elf->section_count; i++) {
 		const struct offpack_elf_section *section = &elf->sections[i];

@@ -46,12 +46,23 @@ static enum offpack_status add_entries(struct fat_file *fat, const struct offpac
 	return OFFPACK_OK;
 }
 
-static enum offpack_status read_object(struct fat_file *fat, struct offpack_error *err)
+/* A lone object's host is streamed to its output instead. */
+static bool needs_host_payload(const struct bundler_job *job)
+{
+	for (size_t i = 0; job->reads_archive && i < job->targets.count; i++)
+		if (bundle_id_is_host(&job->targets.items[i].id))
+			return true;
+	return false;
+}
+
+static enum offpack_status read_object(const struct bundler_job *job, struct fat_file *fat,
+				       struct offpack_error *err)
 {
 	struct offpack_contents contents = {0};
 	OFFPACK_TRY(offpack_elf_open(fat->member.bytes, fat->member.file, fat->arena, &fat->elf, err));
 	if (offpack_section_bundle_start(&fat->elf))
-		OFFPACK_TRY(offpack_section_bundle_read(&fat->elf, fat->arena, &contents, err));
+		OFFPACK_TRY(offpack_section_bundle_read(&fat->elf, needs_host_payload(job), fat->arena,
+							&contents, err));
 	return add_entries(fat, &contents, err);
 }
 
@@ -83,7 +94,7 @@ static enum offpack_status read_fat_file(const struct bundler_job *job, struct f
 	const struct offpack_span bytes = fat->member.bytes;
 	const struct offpack_span magic = offpack_span_of_text(OFFPACK_BUNDLE_MAGIC);
 	if (offpack_is_elf(bytes))
-		return read_object(fat, err);
+		return read_object(job, fat, err);
 	if (bundler_refuse_foreign_object(bytes, err) &&
 	    memmem(bytes.data, bytes.size, magic.data, magic.size))
 		return OFFPACK_UNSUPPORTED;
