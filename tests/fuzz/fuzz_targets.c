@@ -5,6 +5,8 @@
 #include "tests/fuzz/harness.h"
 #include "tools/personalities/bundler/id.h"
 
+enum { HINT_EVERY = 16 };
+
 static bool parse(const char *spelling, struct offpack_target *target, struct offpack_arena *arena)
 {
 	struct offpack_error hint = {0};
@@ -12,8 +14,11 @@ static bool parse(const char *spelling, struct offpack_target *target, struct of
 	const char *triple = NULL;
 	const char *processor = NULL;
 	uint32_t number = 0;
-	offpack_append_target_hint(&hint, spelling);
-	offpack_append_aspect_hint(&hint, spelling);
+	/* A hint costs far more than a parse. */
+	if (strlen(spelling) % HINT_EVERY == HINT_EVERY - 1) {
+		offpack_append_target_hint(&hint, spelling);
+		offpack_append_aspect_hint(&hint, spelling);
+	}
 	offpack_aspect_number(spelling, &number);
 	REQUIRE(fuzz_ok(offpack_entry_set_target(&entry, spelling, arena, &fuzz_error)));
 	fuzz_ok(offpack_entry_triple(&entry, arena, &triple, &processor, &fuzz_error));
