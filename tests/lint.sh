@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 # shellcheck source=tools/packages.sh
 . tools/packages.sh
 build=${1:-build}
-install_packages clang-format-14 clang-tidy-14 shellcheck
+install_packages clang-format-14 clang-tidy-14 shellcheck libomp-22-dev
 
 git ls-files -z '*.c' '*.h' | xargs -0 clang-format-14 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run '*.bash' | xargs -0 shellcheck -x
@@ -26,10 +26,8 @@ for library in format bundler wrapper; do
 done
 
 # A file that the build does not compile, such as a fixture, borrows the flags of its nearest neighbour.
-git ls-files -z '*.c' | xargs -0 -n 8 -P "$(nproc)" clang-tidy-14 --quiet -p "$build" 2>&1 >"$build/clang-tidy.log" |
-	grep -v 'warnings\? generated\.$' || true
-if [ -s "$build/clang-tidy.log" ]; then
-	cat "$build/clang-tidy.log"
+if ! git ls-files -z '*.c' | xargs -0 -n 8 -P "$(nproc)" clang-tidy-14 --quiet -p "$build" >"$build/clang-tidy.log" 2>&1; then
+	grep -v 'warnings\? generated\.$' "$build/clang-tidy.log"
 	exit 1
 fi
 echo "Lint found nothing."

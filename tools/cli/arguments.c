@@ -117,7 +117,7 @@ static enum offpack_status take_argument(struct cli *cli, struct cli_argument ar
 		cli->threads = (uint32_t)threads;
 		return OFFPACK_OK;
 	case OPTION_LIMIT:
-		return set_limit(&cli->limits, argument.value, err);
+		return set_limit(&cli->limits, argument.value ? argument.value : "", err);
 	default:
 		OFFPACK_NEED(argument.id != CLI_OPERAND ||
 				     OFFPACK_PUSH(cli->arena, &cli->operands, argument.value),
