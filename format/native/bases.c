@@ -44,6 +44,13 @@ static struct posting *home_of(const struct postings *postings, uint32_t hash)
 	return &postings->slots[(uint32_t)(hash * GOLDEN_RATIO) * postings->home_count >> 32];
 }
 
+/* With thousands of images the table outgrows the cache, and misses that overlap cost far less. */
+static void prefetch_homes(const struct postings *postings, const struct offpack_sketch *sketch)
+{
+	for (uint32_t n = 0; n < sketch->count; n++)
+		__builtin_prefetch(home_of(postings, sketch->hashes[n]));
+}
+
 static void add_posting(const struct postings *postings, struct posting added)
 {
 	struct posting *slot = home_of(postings, added.hash);
@@ -66,9 +73,11 @@ static bool make_postings(const struct offpack_sketch *sketches, uint32_t count,
 	postings->slots = OFFPACK_NEW_ARRAY(arena, struct posting, postings->home_count + MAX_PROBES);
 	if (!postings->slots)
 		return false;
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < count; i++) {
+		prefetch_homes(postings, &sketches[i]);
 		for (uint32_t n = 0; n < sketches[i].count; n++)
 			add_posting(postings, (struct posting){sketches[i].hashes[n], i + 1});
+	}
 	return true;
 }
 
@@ -96,6 +105,7 @@ static void find_candidates(const struct offpack_sketch *sketches, const struct 
 {
 	const struct offpack_sketch *own = &sketches[image];
 	size_t met_count = 0;
+	prefetch_homes(postings, own);
 	for (uint32_t n = 0; n < own->count; n++) {
 		const struct posting *slot = home_of(postings, own->hashes[n]);
 		for (unsigned probes = 0; probes < MAX_PROBES && slot[probes].holder; probes++) {
