@@ -1,12 +1,9 @@
-"""wrap, dump and prune, and the size of whole libraries at each level."""
+"""wrap, dump and prune."""
 import inputs
 import peers
 from checks import copy_of, llvm_finds, prints, unpacks_to
 from harness import OFFPACK, run
-from jobs_bundler import peer_command
-from measure import Contender, Row, Target, installed, job
-
-OTHER_LEVELS = [1, 9]
+from measure import Contender, Row, Target, job
 
 
 @job
@@ -44,34 +41,3 @@ def prune():
               target=Target(cost=1, mb=205, mib=256), shows_size=True)
     yield Row("The same with `--compress zstd`", [Contender("offpack", [[*command, "--compress", "zstd"]], check)],
               target=Target(mb=50, mib=256), shows_size=True)
-
-
-def size_rows(name, what):
-    """Each container's images are bundled by one call, as in a build."""
-    groups = {f"out{number}": group for number, group in enumerate(inputs.groups(name))}
-
-    def check(folder):
-        return all(unpacks_to(group.values(), out)(folder) for out, group in groups.items())
-
-    def native(codec):
-        return [Contender("offpack", [[OFFPACK, "bundle", "--compress", codec, "-o", out, *group.values()]
-                                      for out, group in groups.items()], check)]
-
-    def ccob(peer):
-        return Contender(peer, [peer_command(peer, [*inputs.bundler_arguments(group), "-compress", f"-output={out}"])
-                                for out, group in groups.items()], check)
-
-    yield Row(f"Bundle all {what} native, against CCOB", native("zstd"), installed(ccob, ["LLVM 22"]),
-              shows_size=True, runs_once=True)
-    for level in OTHER_LEVELS:
-        yield Row(f"Bundle all {what} native, `zstd:{level}`", native(f"zstd:{level}"), shows_size=True, runs_once=True)
-    paths = [path for group in groups.values() for path in group.values()]
-    yield Row(f"Bundle all {what} into one native container",
-              [Contender("offpack", [[OFFPACK, "bundle", "-o", "out", *paths]], unpacks_to(paths))],
-              shows_size=True, runs_once=True)
-
-
-@job
-def size():
-    yield from size_rows("rocSPARSE", "of rocSPARSE")
-    yield from size_rows("cuSPARSE", "cuSPARSE's cubins")

@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-JOB_FILES = ["bundler", "commands", "links", "library", "growth"]
+JOB_FILES = ["bundler", "commands", "links", "library", "growth", "size"]
 THREADS = 2
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -41,6 +41,8 @@ for name in options.jobs or measure.JOBS:
             measure.measure(row)
             table.show(row)
             rows.append(row)
+            if options.write:
+                table.write([row], keep_others=True)
     except unittest.SkipTest as reason:
         print(f"skipped {name}: {reason}")
         is_complete = False
