@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the compilers, linkers, runtimes and libraries that the interop tests run against, on Debian 12.
-# DPC++ and CUDA come from conda-forge, through micromamba. What is not a system package goes to $OFFPACK_PEERS.
+# DPC++ and cuobjdump come from conda-forge, through micromamba. They and ROCm's libraries go to $OFFPACK_PEERS.
+# The CUDA 13 toolkit is yours to install.
 # usage: tests/install-peers.sh [--big]      --big adds rocSPARSE (1.3 GB), for the big tests and benchmarks.
 set -eu
 cd "$(dirname "$0")/.."
