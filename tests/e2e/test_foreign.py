@@ -1,4 +1,4 @@
-"""Reading and converting other tools' containers, on samples assembled by hand."""
+"""Reading and converting other tools' containers, on samples that offpack did not write."""
 import struct
 
 import foreign

@@ -13,7 +13,7 @@
 
 enum { ROUNDS = 1500, MAX_IMAGES = 7, MAX_LADDER = 8, NONE = -1 };
 
-/* The whole model of targets: what each device runs, best first, written out by hand. */
+/* The whole model of targets: what each device runs, best first, written out in full. */
 static const struct ladder {
 	const char *device;
 	const char *targets[MAX_LADDER];
