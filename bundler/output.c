@@ -8,7 +8,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 32 * 1024, MAX_LINKS = 40, PERMISSION_BITS = 07777 };
+enum { BUFFER_SIZE = 64 * 1024, MAX_LINKS = 40, PERMISSION_BITS = 07777 };
 enum { SMALLEST_RESERVED = 1024 * 1024, FILE_BLOCK = 4096, KERNEL_COPY_STEP = 64 * 1024 };
 
 struct offpack_output {

@@ -145,7 +145,7 @@ static enum offpack_status add_entry(const char *id, struct offpack_payload payl
 	entry->id = id;
 	entry->payload = payload;
 	entry->type = payload.stream ? "elf" : offpack_image_type_of(payload.stored);
-	return offpack_entry_set_target(entry, id, arena, err);
+	return OFFPACK_OK;
 }
 
 static enum offpack_status add_images(const struct offpack_elf *elf,
@@ -174,7 +174,7 @@ static enum offpack_status add_images(const struct offpack_elf *elf,
 	return OFFPACK_OK;
 }
 
-enum offpack_status offpack_section_bundle_read(const struct offpack_elf *elf, bool with_host,
+enum offpack_status offpack_section_bundle_read(const struct offpack_elf *elf, bool in_full,
 						struct offpack_arena *arena,
 						struct offpack_contents *contents, struct offpack_error *err)
 {
@@ -184,7 +184,7 @@ enum offpack_status offpack_section_bundle_read(const struct offpack_elf *elf, b
 	*contents = (struct offpack_contents){.format = "clang"};
 	for (size_t i = 1; i < elf->section_count; i++)
 		objects += is_host_marker(&elf->sections[i]) ? elf->sections[i].bytes.size : 0;
-	if (objects && with_host)
+	if (objects && in_full)
 		OFFPACK_TRY(host_payload(elf, arena, &host, err));
 	for (size_t i = 1; i < elf->section_count; i++) {
 		const struct offpack_elf_section *section = &elf->sections[i];
@@ -192,6 +192,10 @@ enum offpack_status offpack_section_bundle_read(const struct offpack_elf *elf, b
 			OFFPACK_TRY(add_entry(id_of(section), host, arena, contents, err));
 		else if (offpack_section_is_bundle_entry(section))
 			OFFPACK_TRY(add_images(elf, section, objects > 1, arena, contents, err));
+	}
+	for (size_t i = 0; in_full && i < contents->entries.count; i++) {
+		struct offpack_entry *entry = &contents->entries.items[i];
+		OFFPACK_TRY(offpack_entry_set_target(entry, entry->id, arena, err));
 	}
 	return OFFPACK_OK;
 }

@@ -12,10 +12,10 @@ const struct offpack_elf_section *offpack_section_bundle_start(const struct offp
 /*
  * Gives format "clang" and an entry, with its `id`, per section. The host's payload is the object without
  * those sections. Where `ld -r` has joined several images in a section, each is an entry with that same ID;
- * if their own lengths cannot part them, this fails. Laying out the host is most of the work; unless
- * `with_host`, its payload is left empty.
+ * if their own lengths cannot part them, this fails. Unless `in_full`, it saves most of its work: targets
+ * are not parsed from the IDs, and the host's payload is left empty.
  */
-enum offpack_status offpack_section_bundle_read(const struct offpack_elf *elf, bool with_host,
+enum offpack_status offpack_section_bundle_read(const struct offpack_elf *elf, bool in_full,
 						struct offpack_arena *arena,
 						struct offpack_contents *contents, struct offpack_error *err);
 

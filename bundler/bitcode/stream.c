@@ -50,12 +50,14 @@ static void skip_to_word(struct stream *stream)
 static uint64_t read_fixed(struct stream *stream, uint64_t width)
 {
 	const uint64_t start = stream->bit;
-	skip(stream, 1, width);
+	skip(stream, width, 1);
 	if (stream->damaged)
 		return 0;
-	const unsigned bytes = (unsigned)((start % 8 + width + 7) / 8);
-	return offpack_read_le(stream->in.data + start / 8, bytes) >> (start % 8) &
-	       ((UINT64_C(1) << width) - 1);
+	const struct offpack_span rest = offpack_span_from(stream->in, start / 8);
+	/* A constant width compiles to one load. */
+	const uint64_t bits = rest.size >= 8 ? offpack_read_le(rest.data, 8)
+					     : offpack_read_le(rest.data, (unsigned)rest.size);
+	return bits >> (start % 8) & ((UINT64_C(1) << width) - 1);
 }
 
 static uint64_t read_variable(struct stream *stream, uint64_t width)
