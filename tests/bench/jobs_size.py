@@ -11,6 +11,9 @@ OTHER_LEVELS = [1, 9]
 def size_rows(name, what):
     """Each container's images are bundled by one call, as in a build."""
     groups = {f"out{number}": group for number, group in enumerate(inputs.groups(name))}
+    paths = [path for group in groups.values() for path in group.values()]
+    for path in paths:
+        path.read_bytes()  # No earlier round has brought these into the page cache.
 
     def check(folder):
         return all(unpacks_to(group.values(), out)(folder) for out, group in groups.items())
@@ -27,7 +30,6 @@ def size_rows(name, what):
               shows_size=True, runs_once=True)
     for level in OTHER_LEVELS:
         yield Row(f"Bundle all {what} native, `zstd:{level}`", native(f"zstd:{level}"), shows_size=True, runs_once=True)
-    paths = [path for group in groups.values() for path in group.values()]
     yield Row(f"Bundle all {what} into one native container",
               [Contender("offpack", [[OFFPACK, "bundle", "-o", "out", *paths]], unpacks_to(paths))],
               shows_size=True, runs_once=True)
