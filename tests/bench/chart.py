@@ -4,7 +4,7 @@ from html import escape
 
 import table
 
-WIDTH, LEFT, RIGHT, TOP, ROW_HEIGHT = 940, 390, 215, 62, 24
+WIDTH, LEFT, RIGHT, TOP, ROW_HEIGHT = 960, 410, 215, 62, 24
 STYLE = """<style>
 text { font: 13px sans-serif; fill: #1f2328 } .title { font-size: 16px; font-weight: bold } .note { fill: #59636e }
 line { stroke: #d1d9e0 } .bar { fill: #2f6fbd }
@@ -35,7 +35,7 @@ def draw():
         y = TOP + ROW_HEIGHT * place
         start, end = sorted([LEFT, x_of(ratio)])
         times = [cell.split(": ")[-1].split(", ")[0] for cell in (row["offpack"], row["Fastest peer"])]
-        parts += [text(LEFT - 10, y + 16, row["Job"].replace("`", ""), "end"),
+        parts += [text(LEFT - 20, y + 16, row["Job"].replace("`", ""), "end"),
                   f'<rect class="bar" x="{start:.1f}" y="{y + 4}" width="{end - start:.1f}" height="16"/>',
                   text(end + 5, y + 16, f"{row['Speed-up']}×"),
                   text(WIDTH - 14, y + 16, " / ".join(times), "end", "note")]
