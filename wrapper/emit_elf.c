@@ -27,6 +27,7 @@ static bool add_section(struct emitter *emitter, const char *name, GElf_Shdr hea
 
 static void add_symbols(struct emitter *emitter, bool local)
 {
+	const uint8_t function_other = emitter->object->host->function_other;
 	for (size_t i = 0; i < emitter->object->symbols.count; i++) {
 		const struct offpack_object_symbol *symbol = emitter->object->symbols.items[i];
 		if ((symbol->binding == STB_LOCAL) != local)
@@ -34,7 +35,8 @@ static void add_symbols(struct emitter *emitter, bool local)
 		const GElf_Sym record = {
 			.st_name = symbol->name ? offpack_elf_add_string(&emitter->names, symbol->name) : 0,
 			.st_info = (uint8_t)GELF_ST_INFO(symbol->binding, symbol->type),
-			.st_other = symbol->visibility,
+			.st_other = (uint8_t)(symbol->visibility |
+					      (symbol->type == STT_FUNC ? function_other : 0)),
 			.st_value = symbol->offset,
 			.st_size = symbol->size,
 		};

@@ -131,6 +131,9 @@ struct offpack_place offpack_object_function(struct offpack_object *object, cons
 						  SHF_ALLOC | SHF_EXECINSTR),
 	};
 	const struct offpack_place start = offpack_object_here(code.section, FUNCTION_ALIGNMENT);
+	if (host->code_marker && !start.offset)
+		offpack_object_define(object, start,
+				      (struct offpack_object_symbol){.name = host->code_marker});
 	host->enter(&code);
 	encode_steps(&code, steps);
 	host->leave(&code);

@@ -43,6 +43,8 @@ struct offpack_host {
 	const char *ir_attributes; /* lines that LLVM needs beside the triple; may be NULL */
 	uint16_t machine;
 	uint32_t elf_flags;
+	const char *code_marker;   /* a symbol that must start each section of code; may be NULL */
+	uint8_t function_other;	   /* for st_other of a function that starts with enter() */
 	uint32_t feature_property; /* of the branch-protection note */
 	uint32_t features;	   /* 0 if there is no such note */
 	uint64_t large_flag;	   /* of sections that the linker keeps out of the way; 0 if there are none */

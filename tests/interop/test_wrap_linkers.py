@@ -71,6 +71,13 @@ class Linking(WrapCase):
     def test_riscv64(self):
         self.check_host("riscv64")
 
+    def test_symbols_describe_the_code_as_each_abi_demands(self):
+        for name in self.wrap_all("--host-triple", "aarch64"):
+            self.assertRegex(self.sh("readelf", "-sW", name).stdout, r": 0{16} +0 NOTYPE +LOCAL +DEFAULT +\d+ \$x\n")
+        for name in self.wrap_all("--host-triple", "ppc64le"):
+            symbols = self.sh("readelf", "-sW", name).stdout
+            self.assertEqual(re.findall(r"FUNC .*<localentry>: (\d+)", symbols), ["8", "8"])
+
     def test_linkers_that_demand_branch_protection_are_satisfied(self):
         for host, demand, shown in (("x86_64", "cet-report=error", "IBT, SHSTK"), ("aarch64", "force-bti", "BTI, PAC")):
             objects = self.wrap_all("--host-triple", host)

@@ -113,6 +113,7 @@ const struct offpack_host offpack_host_aarch64 = {
 	.names = (const char *const[]){"aarch64", "arm64", NULL},
 	.triple = "aarch64-unknown-linux-gnu",
 	.machine = EM_AARCH64,
+	.code_marker = "$x",
 	.feature_property = GNU_PROPERTY_AARCH64_FEATURE_1_AND,
 	.features = GNU_PROPERTY_AARCH64_FEATURE_1_BTI | GNU_PROPERTY_AARCH64_FEATURE_1_PAC |
 		    FEATURE_GUARDED_CONTROL_STACK,

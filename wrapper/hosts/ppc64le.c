@@ -39,6 +39,9 @@ static void add(struct offpack_code *code, unsigned reg, unsigned from, int32_t 
 	d_form(code, ADDI, reg, from, number);
 }
 
+/* Without this, a symbol claims that its function leaves r2 alone. */
+enum { LOCAL_ENTRY_AT_8 = 3 };
+
 /* A call through a pointer leaves the function's own address in r12, from which the TOC is found. */
 static void enter(struct offpack_code *code)
 {
@@ -124,6 +127,7 @@ const struct offpack_host offpack_host_ppc64le = {
 	.triple = "powerpc64le-unknown-linux-gnu",
 	.machine = EM_PPC64,
 	.elf_flags = 2, /* the ABI's version */
+	.function_other = LOCAL_ENTRY_AT_8 << STO_PPC64_LOCAL_BIT,
 	.pointer = {R_PPC64_ADDR64, "R_PPC64_ADDR64"},
 	.relative32 = {R_PPC64_REL32, "R_PPC64_REL32"},
 	.return_column = DWARF_LR,
