@@ -9,6 +9,9 @@ static const uint32_t record_magics[] = {0x466243b1, 0x48495046, OFFPACK_DESCRIP
 /* An x86-64 displacement counts from its own end, so its relocation names a byte 4 short of its target. */
 enum { DISPLACEMENT_SIZE = 4 };
 
+/* LLVM's SHT_CREL. Its encoding is still experimental, so it is not read. */
+enum { SECTION_TYPE_COMPACT_RELOCATIONS = 0x40000014 };
+
 /* Sections are searched in windows, so that they are never resident as a whole. */
 enum { WINDOW_SIZE = 4 << 20, WINDOW_OVERLAP = 256 };
 
@@ -217,11 +220,12 @@ static enum offpack_status judge_resolved(struct survey *survey, struct offpack_
 
 static void draw_conclusions(const struct offpack_slots *slots)
 {
+	const bool has_unread = offpack_elf_find_type(slots->elf, SECTION_TYPE_COMPACT_RELOCATIONS) != NULL;
 	for (size_t i = 0; i < slots->list.count; i++) {
 		struct offpack_slot *slot = &slots->list.items[i];
 		/* It was linked in for a reason, so something that was not found knows where it is. */
-		if (!slot->registered && is_linked(slots->elf) &&
-		    is_loaded(&slots->elf->sections[slot->section]))
+		const bool is_unexplained = !slot->registered && is_linked(slots->elf);
+		if ((is_unexplained || has_unread) && is_loaded(&slots->elf->sections[slot->section]))
 			offpack_restrict_slot(slot, OFFPACK_SLOT_PINNED);
 		/* Such a container has its parts pointed at, and vanishes when they are dropped. */
 		if (slot->freedom == OFFPACK_SLOT_PINNED && slot->change->ranges.count)

@@ -72,3 +72,12 @@ class Linkers(LinkedCase):
                 self.assertEqual(self.prune(name, "gfx1030").stderr, "")
                 self.assertEqual(self.listing(name), expected)
                 self.assertLess(self.size(name), size - 8 * IMAGE_SIZE)
+
+    def test_containers_stay_in_an_object_with_compact_relocations(self):
+        source = self.read("device.s").replace(b".globl bundle_", b".local bundle_")
+        self.sh(peers.llvm(22, "clang"), "-c", "-Wa,--crel,--allow-experimental-crel", self.write("device.s", source))
+        self.link("app", *lld(), device="device.o")
+        expected = only(self.images("app"), "gfx906")
+        self.assertEqual(self.prune("device.o", "gfx906").stderr, "")
+        self.link("app", *lld(), device="device.o")
+        self.assertEqual(self.images("app"), expected)
