@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import spec_reader
-from harness import BUILD, OFFPACK, ROOT, TestCase, noise
+from harness import BUILD, OFFPACK, ROOT, SANITIZERS, TestCase, noise
 
 
 def relatives(family, count, size=60000):
@@ -183,7 +183,7 @@ class Output(TestCase):
 
 class CpuExample(TestCase):
     def test_it_runs_the_image_that_suits_the_cpu(self):
-        output = self.sh(ROOT / "docs/examples/cpu/run.sh", BUILD).stdout
+        output = self.sh(ROOT / "docs/examples/cpu/run.sh", BUILD, env={"LDFLAGS": " ".join(SANITIZERS)}).stdout
         flags = Path("/proc/cpuinfo").read_text().split()
         unit = "AVX-512" if "avx512vl" in flags else "AVX2" if "avx2" in flags else "SSE2"
         self.assertEqual([line for line in output.splitlines() if line.startswith("saxpy ran")],

@@ -10,7 +10,7 @@ PEERS = Path(os.environ.get("OFFPACK_PEERS", Path.home() / ".cache" / "offpack-p
 
 def existing(path, what):
     if not path or not Path(path).exists():
-        raise unittest.SkipTest(f"{what} is not installed; tests/install-peers.sh installs it")
+        raise unittest.SkipTest(f"{what} is not installed; see tests/install-peers.sh")
     return Path(path)
 
 

@@ -40,7 +40,8 @@ show cmp v3.so copy.so
 
 stage "Make the object that registers the images, and link it with the runtime"
 show offpack wrap -o images.o saxpy.ofp
-show cc -I. runtime.c images.o -L"$build/lib" -Wl,-rpath,"$build/lib" -loffpack -ldl -o app
+# shellcheck disable=SC2086 # a list of words
+show cc -I. runtime.c images.o -L"$build/lib" -Wl,-rpath,"$build/lib" -loffpack -ldl ${LDFLAGS:-} -o app
 
 stage "Run it, then again as a CPU without AVX2"
 show ./app
