@@ -150,7 +150,7 @@ static const char *end_of_triple(const char *text, bool has_four_fields)
 /* With -fno-sycl-rdc, DPC++ marks the architecture of an image that it has compiled and wrapped already. */
 static const struct offpack_architecture *find_written(struct offpack_span field)
 {
-	const size_t size = field.size - offpack_min(field.size, strlen(WRAPPED_SUFFIX));
+	const size_t size = field.size - (size_t)offpack_min(field.size, strlen(WRAPPED_SUFFIX));
 	const bool is_marked = is(offpack_span_from(field, size), WRAPPED_SUFFIX);
 	return offpack_find_architecture(is_marked ? offpack_span_slice(field, 0, size) : field);
 }
