@@ -4,6 +4,7 @@ project(offpack VERSION 1.0.0 DESCRIPTION "Fat-binary offload bundler and wrappe
 include(GNUInstallDirs)
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" OFFPACK_IS_TOP_LEVEL)
 option(OFFPACK_BUILD_TESTS "Build the tests and examples" ${OFFPACK_IS_TOP_LEVEL})
+option(OFFPACK_STATIC_PROGRAM "Link libelf and the codecs into the program, which then starts sooner" OFF)
 option(OFFPACK_WERROR "Treat warnings as errors" OFF)
 if(OFFPACK_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -6,6 +6,14 @@ add_executable(offpack main.c)
 add_executable(offpack::program ALIAS offpack)
 set_target_properties(offpack PROPERTIES EXPORT_NAME program)
 target_link_libraries(offpack PRIVATE offpack_commands)
+if(OFFPACK_STATIC_PROGRAM)
+  # The archives supply every symbol, so --as-needed drops the shared libraries that follow them.
+  list(TRANSFORM OFFPACK_ELF_LIBRARIES REPLACE ".+" "-l:lib\\0.a" OUTPUT_VARIABLE elf_archives)
+  list(TRANSFORM OFFPACK_CODECS_LIBRARIES REPLACE ".+" "-l:lib\\0.a" OUTPUT_VARIABLE codec_archives)
+  target_link_options(offpack PRIVATE LINKER:--as-needed LINKER:--gc-sections)
+  target_link_libraries(offpack PRIVATE $<TARGET_FILE:offpack_toolchain_static> $<TARGET_FILE:offpack_static>
+                        ${elf_archives} ${codec_archives})
+endif()
 include(personalities/links.cmake)
 
 # The man pages, docs/commands.md and the completion script are committed, so a cross build runs nothing that
